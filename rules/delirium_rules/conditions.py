@@ -1,0 +1,111 @@
+"""One cue against one cut-off, in three-valued logic: true, false, or None for unknown."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from operator import ge, gt, le, lt
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from delirium_rules.files import Model
+from delirium_rules.sources import Number, SourceName
+from delirium_rules.values import Level, Lookup, Span, Value, format_span, is_exact
+from delirium_rules.vocabulary import Cue, CueName, vocabulary_of
+
+_COMPARISONS = {"above": gt, "at_least": ge, "below": lt, "at_most": le}
+_OPPOSITES = {"above": "not above", "at_least": "below", "below": "at least", "at_most": "above"}
+
+
+def as_list(given: Any) -> Any:
+    return given if isinstance(given, list) else [given]
+
+
+class Condition(Model):
+    cue: CueName
+    above: Number | None = None
+    at_least: Number | None = None
+    below: Number | None = None
+    at_most: Number | None = None
+    one_of: Annotated[frozenset[Level], BeforeValidator(as_list)] | None = Field(None, alias="in")
+
+    @field_validator("one_of")
+    @classmethod
+    def _known_levels(cls, levels: frozenset[Level], info: ValidationInfo) -> frozenset[Level]:
+        cue = vocabulary_of(info).get(info.data.get("cue", ""))
+        return frozenset(cue.level(str(level)) for level in levels) if cue and cue.levels else levels
+
+    @model_validator(mode="after")
+    def _fits_the_cue(self, info: ValidationInfo) -> Self:
+        given = [name for name in (*_COMPARISONS, "one_of") if getattr(self, name)]
+        if len(given) != 1:
+            raise ValueError("give exactly one of above, at_least, below, at_most, in. For two, write a list.")
+        if vocabulary_of(info)[self.cue].levels and not self.one_of:
+            raise ValueError(f'"{self.cue}" is not a number. Use `in`, with a list of its values.')
+        if vocabulary_of(info)[self.cue].range and self.one_of:
+            raise ValueError(f'"{self.cue}" is a number. Use above, at_least, below or at_most.')
+        return self
+
+    @cached_property
+    def comparison(self) -> tuple[str, Span]:
+        return next((name, getattr(self, name)) for name in _COMPARISONS if getattr(self, name))
+
+    def test(self, value: Value) -> bool | None:
+        """True if it holds for every possible value and cut-off, false if for none, else None."""
+        if not isinstance(value, Span):
+            assert self.one_of
+            return True if value <= self.one_of else None if value & self.one_of else False
+        name, cut_off = self.comparison
+        compare = _COMPARISONS[name]
+        one_extreme, other = compare(value.low, cut_off.high), compare(value.high, cut_off.low)
+        return bool(one_extreme) if one_extreme == other else None
+
+    def describe(self, cue: Cue, holds: bool = True) -> str:
+        """The test without the cue's name, such as "above 1", or what a number is if it does not hold."""
+        if self.one_of:
+            return " or ".join(word for level, word in cue.levels.items() if level in self.one_of)
+        name, cut_off = self.comparison
+        words = name.replace("_", " ") if holds else _OPPOSITES[name]
+        return f"{words} {'' if is_exact(cut_off) else 'a cut-off of '}{cue.with_unit(format_span(cut_off))}"
+
+
+class SourcedCondition(Condition):
+    source: SourceName
+
+
+AllOf = Annotated[tuple[Condition, ...], BeforeValidator(as_list), Field(min_length=1)]
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """A condition as it was tested for one patient."""
+
+    condition: Condition
+    value: Value
+    holds: bool | None
+
+    @property
+    def could_be_settled(self) -> bool:
+        """Whether learning the cue could decide it. It cannot if the doubt is all in the cut-off."""
+        if self.holds is not None or is_exact(self.value):
+            return False
+        if not isinstance(self.value, Span):
+            return True
+        return any(self.condition.test(Span(end, end)) is not None for end in self.value)
+
+
+def check_all(conditions: Iterable[Condition], lookup: Lookup) -> tuple[bool | None, tuple[Check, ...]]:
+    """Whether all the conditions hold, with the checks made up to the first that fails."""
+    checks = []
+    holds: bool | None = True
+    for condition in conditions:
+        value = lookup(condition.cue)
+        checks.append(check := Check(condition, value, condition.test(value)))
+        if check.holds is False:
+            return False, tuple(checks)
+        holds = holds and check.holds
+    return holds, tuple(checks)
+
+
+def cues_to_learn(checks: Iterable[Check]) -> list[str]:
+    return [check.condition.cue for check in checks if check.could_be_settled]

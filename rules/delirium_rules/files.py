@@ -1,0 +1,182 @@
+"""YAML files into checked models. Every fault is reported at once, with its place and a remedy."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from hashlib import sha256
+from importlib.resources.abc import Traversable
+from typing import Any, Self, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
+from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
+
+T = TypeVar("T")
+Place = tuple[str | int, ...]
+
+
+class BadFile(Exception):
+    """Files that cannot be used. Each fault is one line that starts with the file's name."""
+
+    def __init__(self, *faults: str) -> None:
+        super().__init__("\n".join(faults))
+        self.faults = faults
+
+
+@dataclass(frozen=True)
+class File:
+    """A configuration file as it was read, so that what ran can be stored and run again."""
+
+    name: str
+    content: bytes
+
+    @classmethod
+    def read(cls, path: Traversable) -> Self:
+        try:
+            return cls(str(path), path.read_bytes())
+        except OSError as error:
+            raise BadFile(f"{path}: cannot be read: {error.strerror}.") from error
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return sha256(self.content).hexdigest()
+
+
+def read_folder(folder: Traversable, *suffixes: str) -> list[File]:
+    """The files of a folder that may not exist, in the order of their names."""
+    paths = sorted(folder.iterdir(), key=str) if folder.is_dir() else []
+    return [File.read(p) for p in paths if p.name.lower().endswith(suffixes) and not p.name.startswith(".")]
+
+
+def each(files: Iterable[File], read: Callable[[File], T]) -> list[T]:
+    """Reads every file, and only then reports the faults of all."""
+    results, faults = [], list[str]()
+    for file in files:
+        try:
+            results.append(read(file))
+        except BadFile as error:
+            faults += error.faults
+    if faults:
+        raise BadFile(*faults)
+    return results
+
+
+def not_one_of(what: str, given: object, allowed: Iterable[str]) -> str:
+    allowed = list(allowed)
+    longer = [name for name in allowed if given and name.startswith(str(given).lower())]
+    if close := longer or get_close_matches(str(given).lower(), allowed, n=1):
+        return f'unknown {what} "{given}". Did you mean "{close[0]}"?'
+    return f'unknown {what} "{given}". Use one of: {", ".join(allowed) or "(none is declared)"}.'
+
+
+class Model(BaseModel):
+    """Part of a file. An unknown key is refused, since it is usually a setting that would not apply."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _known_keys(cls, data: Any, validate: Callable[[Any], Self]) -> Self:
+        allowed = [field.alias or name for name, field in cls.model_fields.items()]
+        unknown = [key for key in data if key not in allowed] if isinstance(data, dict) else []
+        if not unknown:
+            return validate(data)
+        faults: list[tuple[Place, str]] = [((key,), not_one_of("key", key, allowed)) for key in unknown]
+        try:
+            validate(data)
+        except ValidationError as error:
+            faults += [(fault["loc"], _explain(fault)) for fault in error.errors()]
+        details = [
+            InitErrorDetails(type=PydanticCustomError("fault", "{text}", {"text": text}), loc=at, input=None)
+            for at, text in faults
+        ]
+        raise ValidationError.from_exception_data(cls.__name__, details)
+
+
+@dataclass(frozen=True)
+class Document:
+    """A parsed file. Every scalar is still text: plain YAML would turn 290.40 into 290.4, `off` into false."""
+
+    name: str
+    data: dict[str, Any]
+    lines: Mapping[Place, int]
+    faults: tuple[str, ...]
+
+    @classmethod
+    def parse(cls, file: File) -> Self:
+        try:
+            root = yaml.compose(file.content, Loader=yaml.CSafeLoader)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise BadFile(
+                f"{file.name}:{line}: not valid YAML: {error.problem}. Indent with spaces, close every "
+                "bracket and quote, and quote text that holds a colon."
+            ) from error
+        except yaml.YAMLError as error:
+            raise BadFile(f"{file.name}: not readable text. Save it as UTF-8.") from error
+        if root is not None and not isinstance(root, yaml.MappingNode):
+            raise BadFile(f"{file.name}:1: expected lines of the form `key: value`.")
+        lines: dict[Place, int] = {}
+        faults: list[str] = []
+        seen: set[int] = set()
+
+        def plain(node: yaml.Node, place: Place) -> Any:
+            lines.setdefault(place, node.start_mark.line + 1)
+            if isinstance(node, yaml.ScalarNode):
+                return node.value
+            if id(node) in seen:  # nested aliases can expand to any size
+                raise BadFile(f"{file.name}:{lines[place]}: aliases are not supported. Write the value out.")
+            seen.add(id(node))
+            if isinstance(node, yaml.SequenceNode):
+                return [plain(item, (*place, index)) for index, item in enumerate(node.value)]
+            members = {}
+            for key, value in node.value:
+                at, line = (*place, str(key.value)), key.start_mark.line + 1
+                if at in lines:
+                    faults.append(f"{file.name}:{line}: {_path(at)}: also set on line {lines[at]}. Keep one.")
+                lines[at] = line
+                if not value.tag.endswith(":null"):
+                    members[at[-1]] = plain(value, at)
+            return members
+
+        return cls(file.name, plain(root, ()) if root else {}, lines, tuple(faults))
+
+    def to(self, shape: type[T], **context: Any) -> T:
+        """The document as `shape`. Validators find what they check names against in `context`."""
+        try:
+            result = TypeAdapter(shape).validate_python(self.data, context=context)
+        except ValidationError as error:
+            faults = [self.fault(fault["loc"], _explain(fault)) for fault in error.errors()]
+            raise BadFile(*self.faults, *faults) from None
+        if self.faults:
+            raise BadFile(*self.faults)
+        return result
+
+    def fault(self, place: Place, text: str) -> str:
+        """One line about a place. Steps of `place` that Pydantic adds of its own are left out."""
+        written: Place = ()
+        for step in place:
+            if (*written, step) in self.lines:
+                written = (*written, step)
+        where = f"{_path(written)}: " if written else ""
+        return " ".join(f"{self.name}:{self.lines.get(written, 1)}: {where}{text}".split())
+
+
+def _path(place: Place) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
+
+
+def _explain(fault: ErrorDetails) -> str:
+    match fault["type"]:
+        case "missing":
+            return f'"{fault["loc"][-1]}" is missing. Add it.'
+        case "value_error":
+            return str(fault["ctx"]["error"])
+        case "model_type" | "dict_type" | "model_attributes_type":
+            return "expected `key: value` pairs here."
+        case "tuple_type" | "list_type" | "frozen_set_type":
+            return "expected a list here, such as [a, b]."
+        case "fault":
+            return fault["msg"]
+    return fault["msg"].replace("Input should", "this should") + "."

@@ -1,0 +1,65 @@
+"""What a rule answers, with the trace that every explanation is drawn from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from delirium_rules.conditions import Check
+from delirium_rules.sources import Basis, weakest
+from delirium_rules.values import Span
+
+Exit = Literal["at_risk", "not_flagged"]
+Outcome = Literal["at_risk", "undetermined", "not_flagged", "not_applicable"]
+"""From the highest status to the lowest."""
+
+
+@dataclass(frozen=True, slots=True)
+class StepTaken:
+    checks: tuple[Check, ...]
+    holds: bool | None
+    then: Exit
+    basis: Basis
+
+
+@dataclass(frozen=True, slots=True)
+class TermAdded:
+    cues: tuple[str, ...]
+    amount: Span
+    basis: Basis
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """How a rule's body ran for a patient who is, or may be, eligible."""
+
+    exits: frozenset[Exit] = frozenset()
+    needs: tuple[str, ...] = ()
+    steps: tuple[StepTaken, ...] = ()
+    terms: tuple[TermAdded, ...] = ()
+    score: Span | None = None
+    """A probability or a total. The range bounds what is unknown; it is not a confidence interval."""
+    bases: frozenset[Basis] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    eligible: bool | None
+    eligibility: tuple[Check, ...]
+    trace: Trace
+    needs: tuple[str, ...] = ()
+    """The inexact cues that could change the outcome."""
+    cautions: tuple[Check, ...] = ()
+    """The ways in which the patient is outside the population that the rule was validated in."""
+
+    @property
+    def possible(self) -> frozenset[Outcome]:
+        return self.trace.exits if self.eligible else self.trace.exits.union(["not_applicable"])
+
+    @property
+    def outcome(self) -> Outcome:
+        first, *others = self.possible
+        return "undetermined" if others else first
+
+    @property
+    def basis(self) -> Basis | None:
+        """The weakest basis on the path taken."""
+        return weakest(self.trace.bases)

@@ -1,0 +1,136 @@
+"""Logistic and points scores. Both add up the lowest and the highest that each term can be."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from math import tanh
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from delirium_rules.conditions import AllOf, check_all, cues_to_learn
+from delirium_rules.files import Model
+from delirium_rules.results import Exit, TermAdded, Trace
+from delirium_rules.rule import Rule
+from delirium_rules.sources import Number, SourcedNumber, SourceName
+from delirium_rules.values import Lookup, Span, as_span, is_exact, truth
+from delirium_rules.vocabulary import CueName, vocabulary_of
+
+
+class Term(Model):
+    """A weight times a cue's value, or a weight that counts if conditions hold."""
+
+    cue: CueName | None = None
+    when: AllOf | None = Field(None, alias="if")
+    weight: Number = Field(alias="coefficient")
+    source: SourceName
+
+    @model_validator(mode="after")
+    def _one_factor(self, info: ValidationInfo) -> Self:
+        if (self.cue is None) == (self.when is None):
+            raise ValueError("give either `cue` (a number to multiply) or `if` (a condition).")
+        if self.cue and vocabulary_of(info)[self.cue].kind == "category":
+            raise ValueError(f'"{self.cue}" is not a number. Write `if: {{cue: {self.cue}, in: [...]}}`.')
+        return self
+
+    @property
+    def cues(self) -> tuple[str, ...]:
+        return (self.cue,) if self.cue else tuple(condition.cue for condition in self.when or ())
+
+    def amount(self, lookup: Lookup) -> tuple[Span, list[str]]:
+        """What the term adds, and the cues that would narrow that."""
+        if self.cue:
+            value = lookup(self.cue)
+            needs = [] if is_exact(value) else [self.cue]
+        else:
+            holds, checks = check_all(self.when or (), lookup)
+            value, needs = truth(holds), cues_to_learn(checks)
+        products = [factor * weight for factor in as_span(value) for weight in self.weight]
+        amount = Span(min(products), max(products))
+        return amount, [] if is_exact(amount) else needs
+
+
+class Item(Term):
+    weight: Number = Field(alias="points")
+
+    @model_validator(mode="after")
+    def _whole_points(self) -> Self:
+        if self.cue or self.weight.low % 1 or self.weight.high % 1:
+            raise ValueError("an item is an `if` with whole `points`. For other weights use `kind: logistic`.")
+        return self
+
+
+class Score(Rule):
+    terms: Annotated[tuple[Term, ...], Field(min_length=1)]
+    at_risk_from: SourcedNumber
+
+    @abstractmethod
+    def score(self, total: Span) -> Span: ...
+
+    def constants(self) -> list[SourcedNumber]:
+        return [self.at_risk_from]
+
+    def could_tip(self, amount: Span, others: Sequence[Span]) -> bool:
+        """Whether one inexact term can carry an undecided score across the cut-off."""
+        return True
+
+    def body_cues(self) -> Iterator[str]:
+        return (cue for term in self.terms for cue in term.cues)
+
+    def run(self, lookup: Lookup) -> Trace:
+        amounts, unknowns = zip(*(term.amount(lookup) for term in self.terms), strict=True)
+        score = self.score(Span(sum(a.low for a in amounts), sum(a.high for a in amounts)))
+        exits: set[Exit] = set()
+        if score.high >= self.at_risk_from.value.low:
+            exits.add("at_risk")
+        if score.low < self.at_risk_from.value.high:
+            exits.add("not_flagged")
+        needs = tuple(
+            cue
+            for index, cues in enumerate(unknowns if len(exits) > 1 else ())
+            if cues and self.could_tip(amounts[index], amounts[:index] + amounts[index + 1 :])
+            for cue in cues
+        )
+        terms = tuple(
+            TermAdded(term.cues, amount, self.sources[term.source].basis)
+            for term, amount in zip(self.terms, amounts, strict=True)
+        )
+        bases = [term.basis for term in terms] + [self.sources[n.source].basis for n in self.constants()]
+        return Trace(frozenset(exits), needs, terms=terms, score=score, bases=frozenset(bases))
+
+
+class Logistic(Score):
+    kind: Literal["logistic"]
+    intercept: SourcedNumber
+    widest_estimate: Annotated[float, Field(gt=0, le=1)] | None = None
+    """A card quotes the probability only if its range is no wider than this."""
+    estimate_for: str | None = None
+    """Whom the probability is for, as a card says it after "about N in 100"."""
+
+    @field_validator("at_risk_from")
+    @classmethod
+    def _a_probability(cls, cut_off: SourcedNumber) -> SourcedNumber:
+        if not 0 < cut_off.value.low <= cut_off.value.high < 1:
+            raise ValueError("this is a probability between 0 and 1. Write 23.5% as 0.235.")
+        return cut_off
+
+    def constants(self) -> list[SourcedNumber]:
+        return [self.intercept, self.at_risk_from]
+
+    def score(self, total: Span) -> Span:
+        # The logistic function, in a form that cannot overflow.
+        return Span(*(0.5 + tanh((a + b) / 2) / 2 for a, b in zip(total, self.intercept.value, strict=True)))
+
+
+class Points(Score):
+    kind: Literal["points"]
+    terms: Annotated[tuple[Item, ...], Field(min_length=1)]
+
+    def score(self, total: Span) -> Span:
+        return total
+
+    def could_tip(self, amount: Span, others: Sequence[Span]) -> bool:
+        totals = {0.0}
+        for other in others:
+            totals = {total + end for total in totals for end in other}
+        cut_off = self.at_risk_from.value
+        return any(total + amount.low < cut_off.high and total + amount.high >= cut_off.low for total in totals)

@@ -1,0 +1,83 @@
+"""The cues that rules may name: their kinds, plausible values and wording."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, ValidationInfo
+
+from delirium_rules.files import Model, not_one_of
+from delirium_rules.values import MAYBE, Level, Span, Value, format_number, format_span
+
+_YES_NO = {"true": True, "yes": True, "false": False, "no": False}
+
+
+class Cue(Model):
+    label: str
+    kind: Literal["integer", "number", "category", "boolean"]
+    range: tuple[float, float] | None = None
+    unit: str | None = None
+    values: dict[str, str] = {}
+    """A category's levels, each with its wording."""
+
+    @cached_property
+    def unknown(self) -> Value:
+        """Everything that the cue can be."""
+        if self.range:
+            return Span(*self.range)
+        return MAYBE if self.kind == "boolean" else frozenset(self.values)
+
+    @cached_property
+    def levels(self) -> dict[Level, str]:
+        return {False: "no", True: "yes"} if self.kind == "boolean" else dict(self.values.items())
+
+    def level(self, text: str) -> Level:
+        """The level that a person means by `text`, whatever its case and hyphens."""
+        squeezed = "".join(filter(str.isalnum, text.lower()))
+        spellings: Mapping[str, Level] = (
+            _YES_NO if self.kind == "boolean" else {name.replace("_", ""): name for name in self.values}
+        )
+        if squeezed not in spellings:
+            raise ValueError(not_one_of("value", text, self.values or _YES_NO))
+        return spellings[squeezed]
+
+    def allows(self, span: Span) -> bool:
+        if self.range is None or not self.range[0] <= span.low <= span.high <= self.range[1]:
+            return False
+        return self.kind != "integer" or (span.low % 1 == 0 and span.high % 1 == 0)
+
+    def with_unit(self, number: str) -> str:
+        return f"{number} {self.unit}" if self.unit else number
+
+    def describe(self, value: Value) -> str:
+        if value == self.unknown:
+            return "not known"
+        if not isinstance(value, Span):
+            return " or ".join(word for level, word in self.levels.items() if level in value)
+        shown = Span(round(value.low, 1), round(value.high, 1))
+        if self.range and value.low < value.high == self.range[1]:
+            return self.with_unit(f"at least {format_number(shown.low)}")
+        return self.with_unit(format_span(shown))
+
+    def to_json(self, value: Value) -> dict[str, list[Level] | list[float]]:
+        if isinstance(value, Span):
+            return {"range": [int(n) if n % 1 == 0 else round(n, 6) for n in value]}
+        return {"values": [level for level in self.levels if level in value]}
+
+
+Vocabulary = Mapping[str, Cue]
+
+
+def vocabulary_of(info: ValidationInfo) -> Vocabulary:
+    assert info.context is not None
+    vocabulary: Vocabulary = info.context["vocabulary"]
+    return vocabulary
+
+
+def _known_cue(name: str, info: ValidationInfo) -> str:
+    if name not in vocabulary_of(info):
+        raise ValueError(not_one_of("cue", name, vocabulary_of(info)))
+    return name
+
+
+CueName = Annotated[str, AfterValidator(_known_cue)]
