@@ -1,0 +1,130 @@
+"""The one pure function from a record to an assessment, so that what was validated is what runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from functools import cached_property
+from typing import Any, get_args
+
+from delirium_fhir import dates
+from delirium_fhir.chart import Chart, Gap
+from delirium_fhir.codes import STATED, Code
+from delirium_fhir.diagnoses import read_diagnoses
+from delirium_fhir.findings import Finding
+from delirium_fhir.kinds import base
+from delirium_fhir.mappings import Mappings
+from delirium_fhir.observations import Observations
+from delirium_fhir.operations import Operation, find_operations
+from delirium_fhir.procedures import read_acts
+from delirium_fhir.record import Record
+from delirium_fhir.situation import Facts, Situation
+from delirium_fhir.stays import read_stays
+from delirium_rules.results import Outcome
+from delirium_rules.rulebook import Doubt, Rulebook, Verdict
+
+_RANK = {status: rank for rank, status in enumerate(get_args(Outcome))}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything besides the record and the time that an assessment depends on."""
+
+    rulebook: Rulebook
+    mappings: Mappings
+    zone: tzinfo = UTC
+    silent_too: bool = False
+    extra_cues: tuple[str, ...] = ()
+    """Cues to report although no rule uses them."""
+
+    @cached_property
+    def in_use(self) -> list[base.Mapping]:
+        rules = self.rulebook.running if self.silent_too else self.rulebook.shown
+        return self.mappings.behind([*self.rulebook.cues_of(rules), *self.extra_cues])
+
+    @cached_property
+    def observation_codes(self) -> frozenset[Code]:
+        mapped = (code for mapping in self.in_use for code in mapping.observation_codes())
+        return frozenset([*mapped, *(Code(STATED, mapping.cue) for mapping in self.in_use)])
+
+    @cached_property
+    def bare_codes(self) -> frozenset[str]:
+        return frozenset(code.code for code in self.observation_codes)
+
+    @cached_property
+    def diagnosis_sets(self) -> frozenset[str]:
+        return frozenset(name for mapping in self.in_use for name in mapping.diagnosis_sets())
+
+
+@dataclass(frozen=True)
+class Assessment:
+    patient: str
+    as_of: datetime
+    verdict: Verdict
+    cues: Mapping[str, Finding]
+    gaps: tuple[Gap, ...]
+    doubt: Doubt
+    alive: bool
+    situation: Situation
+    """The operation that the status is for, and the facts behind it."""
+
+    @property
+    def status(self) -> Outcome:
+        return self.verdict.status
+
+    def to_json(self) -> dict[str, Any]:
+        vocabulary = self.situation.vocabulary
+        return {
+            "patient": self.patient,
+            "as_of": dates.iso(self.as_of),
+            "status": self.status,
+            "needs": list(self.verdict.needs),
+            "cues": {name: vocabulary[name].to_json(finding.value) for name, finding in self.cues.items()},
+            "results": self.verdict.results_json(),
+            "gaps": [gap.text for gap in self.gaps],
+        }
+
+
+def read_facts(record: Record, as_of: datetime, setup: Setup) -> Facts:
+    chart, mappings = Chart(record, as_of, setup.zone), setup.mappings
+    windows = mappings.phase.windows
+    acts = read_acts(chart, mappings.procedures)
+    return Facts(
+        chart,
+        read_diagnoses(chart, mappings.diagnoses, setup.diagnosis_sets),
+        Observations(chart, mappings.systems, setup.observation_codes, setup.bare_codes),
+        acts,
+        find_operations(acts, chart.now, windows),
+        read_stays(chart, mappings.places, mappings.systems),
+        windows,
+        mappings.systems,
+        mappings.places,
+    )
+
+
+def assess(record: Record, as_of: datetime, setup: Setup) -> Assessment:
+    """Assesses each operation in view, and reports the one with the highest status."""
+    facts, rulebook = read_facts(record, as_of, setup), setup.rulebook
+    alive = _is_alive(facts.chart)
+    doubt = facts.chart.doubt
+    in_view = [operation for operation in facts.operations if operation.phases]
+    # Among equals: what is being ordered, then what is certain, then what is to come or was done last.
+    in_view.sort(key=lambda operation: (operation.act.state != "draft", not operation.certain, -operation.began))
+    operations: Sequence[Operation | None] = in_view
+    situations = [Situation(facts, o, rulebook.vocabulary, setup.mappings.cues) for o in operations or [None]]
+    verdict, situation = min(
+        ((rulebook.decide(s.value, doubt, alive=alive, silent_too=setup.silent_too), s) for s in situations),
+        key=lambda pair: _RANK[pair[0].status],
+    )
+    applying = [rulebook.rules[rule] for rule, result in verdict.results.items() if result.eligible is not False]
+    cues = {name: situation.find(name) for name in [*rulebook.cues_of(applying), *setup.extra_cues]}
+    gaps = tuple(dict.fromkeys(facts.chart.gaps))
+    return Assessment(record.id, as_of, verdict, cues, gaps, doubt, alive, situation)
+
+
+def _is_alive(chart: Chart) -> bool:
+    """True unless the patient had certainly died."""
+    patient = chart.record.patient
+    died = chart.when(patient, patient.deceased_date_time)
+    chart.when(patient, patient.birth_date)
+    chart.unreadable(patient, matters="birthDate" in patient.faults)
+    return not (patient.deceased_boolean or (died and dates.has_begun(died, chart.now)))

@@ -1,0 +1,116 @@
+"""A cue that is the latest of some Observations."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Literal, Self
+
+from pydantic import ValidationInfo, field_validator, model_validator
+
+from delirium_fhir import dates
+from delirium_fhir.answers import Reader, plain
+from delirium_fhir.codes import Code
+from delirium_fhir.diagnoses import in_any
+from delirium_fhir.findings import Finding
+from delirium_fhir.kinds.base import CodeField, DiagnosisSet, Mapping, Positive, read_code
+from delirium_fhir.observations import Reading, latest
+from delirium_fhir.situation import Situation
+from delirium_rules.files import Model
+from delirium_rules.sources import Number, read_span
+from delirium_rules.values import Span, Value
+from delirium_rules.vocabulary import Cue, CueName, vocabulary_of
+
+
+def _value_of(cue: Cue, text: str) -> Value:
+    if cue.range is None:
+        return frozenset({cue.level(text)})
+    if not cue.allows(span := read_span(text)):
+        raise ValueError(f"{text} is outside what {cue.label} can be.")
+    return span
+
+
+class StandIn(Model):
+    """Another scale, whose bands count as this cue's levels."""
+
+    cue: CueName
+    bands: dict[str, Number]
+
+
+class LatestObservation(Mapping):
+    kind: Literal["observation"]
+    codes: tuple[CodeField, ...] = ()
+    answers: dict[str, str] = {}
+    """What coded answers (`system|code`) and charted words mean."""
+    notation: Literal["asa"] | None = None
+    until_hours: Positive | None = None
+    """How long after the operation's end a result may still be taken."""
+    stand_in: StandIn | None = None
+    diagnoses: dict[DiagnosisSet, str] = {}
+    """Sets of diagnoses that count as a result on the day they were recorded."""
+
+    @field_validator("answers", "diagnoses")
+    @classmethod
+    def _possible_values(cls, meanings: dict[str, str], info: ValidationInfo) -> dict[str, str]:
+        for given, meaning in meanings.items():
+            if "|" in given:
+                read_code(given, info)
+            if cue := vocabulary_of(info).get(info.data.get("cue", "")):
+                _value_of(cue, meaning)
+        return meanings
+
+    @model_validator(mode="after")
+    def _bands_are_levels(self) -> Self:
+        for level in self.stand_in.bands if self.stand_in else ():
+            self.reader.cue.level(level)
+        return self
+
+    def make_reader(self, reader: Reader) -> Reader:
+        answers: dict[Code | str, Value] = {}
+        for given, meaning in self.answers.items():
+            system, bar, code = given.partition("|")
+            answers[reader.systems.code(system.strip(), code) if bar else plain(given)] = _value_of(reader.cue, meaning)
+        return replace(reader, answers=answers, asa_notation=self.notation == "asa")
+
+    def uses(self) -> Iterable[str]:
+        return [self.stand_in.cue] if self.stand_in else []
+
+    def observation_codes(self) -> Iterable[Code]:
+        return self.codes
+
+    def diagnosis_sets(self) -> Iterable[str]:
+        return self.diagnoses
+
+    def find(self, situation: Situation) -> Finding:
+        readings, since, operation = self.readings(situation), self.since(situation), situation.operation
+        if self.about != "baseline" or not operation:
+            return latest(readings, self.unknown, since)
+        began = operation.began
+        baseline = latest([r for r in readings if r.when.low < began], self.unknown, since)
+        after = [reading for reading in readings if reading.when.low >= began]
+        return replace(baseline, later=latest(after, self.unknown, since)) if after else baseline
+
+    def readings(self, situation: Situation) -> list[Reading]:
+        facts, operation = situation.facts, situation.operation
+        measurements = self.relevant(facts.observations.coded(self.codes), situation)
+        if self.until_hours and operation:
+            last = operation.act.finish.high + self.until_hours * dates.HOUR
+            measurements = [m for m in measurements if m.when.low <= last or operation.is_named_by(m.resource)]
+        stated = self.stated(situation)
+        readings = [self.reader.read(m) for m in measurements if all(m.resource is not s.resource for s in stated)]
+        for name, meaning in self.diagnoses.items():
+            for found in in_any(facts.diagnoses, frozenset({name})):
+                if not found.resolved:
+                    value = _value_of(self.reader.cue, meaning) if name in found.certain else self.unknown
+                    readings.append(Reading(value, found.resource, found.recorded, "from a diagnosis"))
+        if self.stand_in and isinstance(other := situation.mappings[self.stand_in.cue], LatestObservation):
+            readings += [self._banded(reading, other.reader.cue) for reading in other.readings(situation)]
+        return readings + stated
+
+    def _banded(self, reading: Reading, scale: Cue) -> Reading:
+        assert self.stand_in
+        score = reading.value
+        if not isinstance(score, Span) or score == scale.unknown:
+            return replace(reading, value=self.unknown)
+        bands = self.stand_in.bands.items()
+        levels = [self.reader.cue.level(level) for level, b in bands if b.low <= score.high and score.low <= b.high]
+        note = f"{scale.label} {scale.describe(score)} stands in"
+        return replace(reading, value=frozenset(levels) or self.unknown, note=note)

@@ -1,0 +1,94 @@
+"""Cues that say whether there is an operation, and of what sort."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from delirium_fhir import dates
+from delirium_fhir.findings import Evidence, Finding, wording
+from delirium_fhir.kinds.base import CodeField, Mapping, Positive
+from delirium_fhir.operations import Operation, Windows
+from delirium_fhir.procedures import SITES
+from delirium_fhir.resources import ServiceRequest
+from delirium_fhir.situation import Situation
+from delirium_rules.values import NO, YES, Level, truth
+from delirium_rules.vocabulary import CueName
+
+_HIDDEN_BY = {"Procedure": ["preop", "postop"], "ServiceRequest": ["preop"]}
+
+
+def evidence_of(operation: Operation) -> tuple[Evidence, ...]:
+    act = operation.act
+    return (Evidence(act.resource, act.finish if act.performed else act.end, wording(act.resource)),)
+
+
+class Phase(Mapping):
+    kind: Literal["phase"]
+    postop_days: Positive
+    order_lasts_days: Positive
+    order_overdue_days: Positive
+    surgical_categories: frozenset[CodeField]
+
+    @property
+    def windows(self) -> Windows:
+        days = self.postop_days, self.order_lasts_days, self.order_overdue_days
+        return Windows(*(count * dates.DAY for count in days))
+
+    def compute(self, situation: Situation) -> Finding:
+        facts, operation = situation.facts, situation.operation
+        if operation and operation.certain:
+            return Finding(operation.phases, evidence_of(operation))
+        stays = [stay for stay in facts.stays if stay.current is not False]
+        phases: set[Level] = {"inpatient"}
+        if not facts.chart.record.on_ward and not any(stay.current for stay in stays):
+            phases = {"inpatient", "none"} if stays or "Encounter" in facts.chart.incomplete else {"none"}
+        if operation:
+            note = "an operation is recorded without a usable date or status"
+            return Finding(operation.phases | phases, evidence_of(operation), note)
+        phases.update(phase for kind in facts.chart.incomplete for phase in _HIDDEN_BY.get(kind, ()))
+        evidence = tuple(Evidence(stay.resource, None) for stay in stays)
+        return Finding(frozenset(phases), evidence, "part of the record is missing" if len(phases) > 1 else "")
+
+
+class Site(Mapping):
+    kind: Literal["site"]
+
+    def compute(self, situation: Situation) -> Finding:
+        if not situation.operation:
+            return Finding(self.unknown, note="no operation in view")
+        sites = situation.operation.act.tags & SITES
+        note = "" if len(sites) == 1 else "the operation's code does not say"
+        return Finding(sites or self.unknown, evidence_of(situation.operation), note)
+
+
+class Flag(Mapping):
+    """Whether the table of procedures gives the operation a tag."""
+
+    kind: Literal["flag"]
+    tag: str
+
+    def compute(self, situation: Situation) -> Finding:
+        if not situation.operation:
+            return Finding(NO)
+        tags = situation.operation.act.tags
+        if "unlisted" in tags:
+            return Finding(self.unknown, evidence_of(situation.operation), "the operation's code does not say")
+        return Finding(truth(self.tag in tags), evidence_of(situation.operation))
+
+
+class Emergency(Mapping):
+    kind: Literal["emergency"]
+    priorities: frozenset[str]
+    asa_cue: CueName
+
+    def uses(self) -> Iterable[str]:
+        return [self.asa_cue]
+
+    def compute(self, situation: Situation) -> Finding:
+        operation = situation.operation
+        for act in (operation.act, *operation.orders) if operation else ():
+            if isinstance(order := act.resource, ServiceRequest) and order.priority in self.priorities:
+                return Finding(YES, (Evidence(order, act.start, f"ordered as {order.priority}"),))
+        asa = situation.find(self.asa_cue)
+        if asa.emergency:
+            return Finding(YES, tuple(e._replace(text="ASA class marked E") for e in asa.evidence))
+        return Finding(NO)

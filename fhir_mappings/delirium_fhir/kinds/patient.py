@@ -1,0 +1,29 @@
+"""Cues from the Patient resource."""
+
+from typing import Literal
+
+from delirium_fhir import dates
+from delirium_fhir.findings import Evidence, Finding
+from delirium_fhir.kinds.base import Mapping
+from delirium_fhir.situation import Situation
+from delirium_rules.values import Span
+
+
+class Age(Mapping):
+    kind: Literal["age"]
+
+    def compute(self, situation: Situation) -> Finding:
+        chart = situation.facts.chart
+        patient = chart.record.patient
+        evidence = (Evidence(patient, None),)
+        if patient.modifier_extension:
+            return Finding(self.unknown, evidence, "the Patient has a modifier extension")
+        try:
+            earliest, latest = dates.days(patient.birth_date or "")
+        except dates.BadDate:
+            return Finding(self.unknown, evidence, "no readable date of birth")
+        today = dates.local(chart.now, chart.zone).date()
+        age = Span(dates.whole_years(min(latest, max(earliest, today)), today), dates.whole_years(earliest, today))
+        if not self.reader.cue.allows(age):
+            return Finding(self.unknown, evidence, "the date of birth is implausible")
+        return Finding(age, evidence, "" if age.low == age.high else "the date of birth is incomplete")

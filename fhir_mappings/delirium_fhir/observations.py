@@ -1,0 +1,104 @@
+"""Observations indexed by code, and the choice of the latest among several readings."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+from delirium_fhir import dates
+from delirium_fhir.chart import Chart
+from delirium_fhir.codes import STATED, Code, CodeSystems
+from delirium_fhir.findings import Evidence, Finding
+from delirium_fhir.resources import Observation, Resource
+from delirium_rules.values import Span, Value, either, is_exact
+
+
+class Measurement(NamedTuple):
+    resource: Observation
+    when: Span
+
+
+class Observations:
+    """The Observations known at the chart's moment that have one of the wanted codes."""
+
+    def __init__(self, chart: Chart, systems: CodeSystems, wanted: frozenset[Code], bare: frozenset[str]) -> None:
+        """`bare` holds the wanted codes without their systems, to pass over most results quickly."""
+        self._by_code: dict[Code, list[Measurement]] = {}
+        self._illegible: list[Measurement] = []
+        for observation in chart.record.of(Observation):
+            concept = observation.code
+            if concept is None or not (concept.coding or concept.text):
+                observation.mark("code")
+                chart.unreadable(observation)
+                self._illegible.append(Measurement(observation, dates.UNDATED))
+                continue
+            for coding in concept.coding or ():
+                if coding.code in bare:
+                    self._add(chart, observation, wanted.intersection(systems.codes(concept)))
+                    break
+            else:
+                if observation.faults:
+                    chart.unreadable(observation, matters=False)
+
+    def _add(self, chart: Chart, observation: Observation, codes: frozenset[Code]) -> None:
+        if not codes:
+            chart.unreadable(observation, matters=False)
+            return
+        chart.check_status(observation)
+        start, end = chart.during(observation, observation.effective_period)
+        instant = chart.when(observation, observation.effective_date_time or observation.effective_instant)
+        issued = chart.when(observation, observation.issued)
+        when = instant or end or start or issued or dates.UNDATED
+        if chart.unreadable(observation):
+            when = dates.UNDATED
+        elif observation.status == "registered" or (issued or when).low > chart.now:
+            return
+        for code in codes:
+            self._by_code.setdefault(code, []).append(Measurement(observation, when))
+
+    def coded(self, codes: Iterable[Code]) -> list[Measurement]:
+        """Those with one of the codes, and those whose code cannot be read and so may be one."""
+        found = {id(m.resource): m for code in codes for m in self._by_code.get(code, ())}
+        return [*found.values(), *self._illegible]
+
+    def stating(self, cue: str) -> Sequence[Measurement]:
+        return self._by_code.get(Code(STATED, cue), ())
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A value at a time. A value that is unusable is everything that the cue can be, and `note` says why."""
+
+    value: Value
+    resource: Resource
+    when: Span
+    note: str = ""
+    emergency: bool = False
+
+    @property
+    def doubtful(self) -> bool:
+        return isinstance(self.resource, Observation) and self.resource.status == "unknown"
+
+
+def latest(readings: Sequence[Reading], unknown: Value, since: float) -> Finding:
+    """The latest reading from `since` on. Readings that may each be the latest give the range of all."""
+    if unreadable := [reading for reading in readings if reading.resource.faults]:
+        return Finding(unknown, _evidence(unreadable), "a result could not be read", unknown)
+    if not readings:
+        return Finding(unknown, note="none recorded")
+    usable = [reading for reading in readings if not reading.doubtful]
+    newest = max((reading.when.low for reading in usable), default=dates.UNDATED.low)
+    last = reduce(either, (reading.value for reading in readings if reading.when.high >= newest))
+    winners = [reading for reading in usable if reading.when.high >= newest]
+    if newest < since:
+        note = "too old" if winners and newest > dates.UNDATED.low else "undated" if winners else "of unknown status"
+        return Finding(unknown, _evidence(winners), f"the last result is {note}", last)
+    value = reduce(either, (reading.value for reading in winners))
+    notes = dict.fromkeys(reading.note for reading in winners if reading.note)
+    if not is_exact(value) and len({reading.value for reading in winners}) > 1:
+        notes["two results disagree"] = None
+    return Finding(value, _evidence(winners), "; ".join(notes), last, None, any(r.emergency for r in winners))
+
+
+def _evidence(readings: Iterable[Reading]) -> tuple[Evidence, ...]:
+    return tuple(Evidence(reading.resource, reading.when) for reading in readings)

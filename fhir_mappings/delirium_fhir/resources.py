@@ -1,0 +1,289 @@
+"""The parts of FHIR R4 that we read. Whatever is not named here is skipped unparsed, and cannot be wrong."""
+
+from typing import Any, ClassVar
+
+from msgspec import Raw, Struct, field
+
+
+class Element(Struct, rename="camel", gc=False):
+    pass
+
+
+class Coding(Element):
+    system: str | None = None
+    code: str | None = None
+    display: str | None = None
+
+
+class Concept(Element):
+    coding: tuple[Coding, ...] | None = None
+    text: str | None = None
+
+    @property
+    def codes(self) -> list[str]:
+        """The bare codes, for elements that FHIR binds to a single code system."""
+        return [coding.code for coding in self.coding or () if coding.code]
+
+    @property
+    def wordings(self) -> list[str]:
+        texts = [self.text, *(coding.display for coding in self.coding or ())]
+        return [text for text in texts if text and not text.isspace()]
+
+
+Concepts = tuple[Concept, ...] | Concept | None
+"""Epic and the Sandbox send one object where R4 has a list."""
+
+
+def listed(concepts: Concepts) -> tuple[Concept, ...]:
+    return (concepts,) if isinstance(concepts, Concept) else concepts or ()
+
+
+class Identifier(Element):
+    system: str | None = None
+    value: str | None = None
+    type: Concept | None = None
+
+    @property
+    def key(self) -> str:
+        return f"identifier={self.system or ''}|{self.value}"
+
+
+class Reference(Element):
+    reference: str | None = None
+    identifier: Identifier | None = None
+    display: str | None = None
+
+    @property
+    def key(self) -> str | None:
+        """One spelling for relative, absolute, versioned, conditional and logical references."""
+        if not self.reference:
+            return self.identifier.key if self.identifier else None
+        path, _, query = self.reference.partition("?")
+        return query or "/".join(path.partition("/_history/")[0].rsplit("/", 2)[-2:])
+
+
+References = tuple[Reference, ...] | None
+
+
+class Period(Element):
+    start: str | None = None
+    end: str | None = None
+
+
+class Quantity(Element):
+    value: float | None = None
+    comparator: str | None = None
+    unit: str | None = None
+    system: str | None = None
+    code: str | None = None
+
+
+class Range(Element):
+    low: Quantity | None = None
+    high: Quantity | None = None
+
+
+class Meta(Element):
+    version_id: str | None = None
+    last_updated: str | None = None
+
+
+class Resource(Element, tag=True, tag_field="resourceType"):
+    id: str | None = None
+    meta: Meta | None = None
+    modifier_extension: list[Any] | None = None
+    url: str | None = field(default=None, name="(fullUrl)")
+    faults: tuple[str, ...] = field(default=(), name="(faults)")
+    """The elements that could not be read, and were left empty."""
+
+    @property
+    def key(self) -> str:
+        return f"{type(self).__name__}/{self.id}" if self.id else self.url or type(self).__name__
+
+    @property
+    def keys(self) -> list[str]:
+        """Every key under which a reference may name it."""
+        keys = [self.key, f"urn:uuid:{self.id}"] if self.id else []
+        return [*keys, Reference(self.url).key or ""] if self.url else keys
+
+    def mark(self, element: str) -> None:
+        """Notes that an element is unreadable."""
+        if element not in self.faults:
+            self.faults += (element,)
+
+
+class Untyped(Resource):
+    """An entry so damaged that it might have been anything."""
+
+
+class HumanName(Element):
+    use: str | None = None
+    text: str | None = None
+    family: str | None = None
+    given: tuple[str, ...] | None = None
+
+
+class Patient(Resource):
+    identifier: tuple[Identifier, ...] | None = None
+    name: tuple[HumanName, ...] | None = None
+    gender: str | None = None
+    birth_date: str | None = None
+    deceased_boolean: bool | None = None
+    deceased_date_time: str | None = None
+
+    @property
+    def keys(self) -> list[str]:
+        return [*super().keys, self.id or "", *(i.key for i in self.identifier or () if i.value)]
+
+
+class Clinical(Resource):
+    """A resource about one patient."""
+
+    STATUSES: ClassVar[frozenset[str | None]] = frozenset({None})
+    subject: Reference | None = None
+    status: str | None = None
+
+
+class Coded(Clinical):
+    code: Concept | None = None
+
+
+class Condition(Coded):
+    clinical_status: Concept | None = None
+    verification_status: Concept | None = None
+    encounter: Reference | None = None
+    recorded_date: str | None = None
+    onset_date_time: str | None = None
+    onset_period: Period | None = None
+    abatement_date_time: str | None = None
+
+
+class Observation(Coded):
+    STATUSES = frozenset({"registered", "preliminary", "final", "amended", "corrected", "unknown"})
+    effective_date_time: str | None = None
+    effective_instant: str | None = None
+    effective_period: Period | None = None
+    issued: str | None = None
+    value_quantity: Quantity | None = None
+    value_codeable_concept: Concept | None = None
+    value_string: str | None = None
+    value_integer: int | None = None
+    value_boolean: bool | None = None
+    value_range: Range | None = None
+    part_of: References = None
+    based_on: References = None
+    focus: References = None
+    specimen: Reference | None = None
+
+
+class Procedure(Coded):
+    STATUSES = frozenset({"preparation", "in-progress", "on-hold", "stopped", "completed", "unknown"})
+    category: Concepts = None
+    encounter: Reference | None = None
+    performed_date_time: str | None = None
+    performed_period: Period | None = None
+    performed_string: str | None = None
+    performed_age: Quantity | None = None
+    part_of: References = None
+    based_on: References = None
+
+
+class ServiceRequest(Coded):
+    STATUSES = frozenset({"draft", "active", "on-hold", "completed", "unknown"})
+    category: Concepts = None
+    priority: str | None = None
+    do_not_perform: bool | None = None
+    authored_on: str | None = None
+    occurrence_date_time: str | None = None
+    occurrence_period: Period | None = None
+
+
+class EncounterLocation(Element):
+    location: Reference | None = None
+    status: str | None = None
+    period: Period | None = None
+
+
+class Encounter(Clinical):
+    STATUSES = frozenset({"planned", "arrived", "triaged", "in-progress", "onleave", "finished", "unknown"})
+    kind: Coding | None = field(default=None, name="class")
+    service_type: Concept | None = None
+    period: Period | None = None
+    location: tuple[EncounterLocation, ...] | None = None
+
+
+class Location(Resource):
+    identifier: tuple[Identifier, ...] | None = None
+    name: str | None = None
+    type: Concepts = None
+    part_of: Reference | None = None
+
+    @property
+    def keys(self) -> list[str]:
+        return [*super().keys, *(i.key for i in self.identifier or () if i.value)]
+
+
+class Ingredient(Element):
+    item_codeable_concept: Concept | None = None
+
+
+class Medication(Resource):
+    code: Concept | None = None
+    form: Concept | None = None
+    ingredient: tuple[Ingredient, ...] | None = None
+
+
+class Dosage(Element):
+    text: str | None = None
+    route: Concept | None = None
+    as_needed_codeable_concept: Concept | None = None
+
+
+class MedicationUse(Clinical):
+    category: Concepts = None
+    medication_codeable_concept: Concept | None = None
+    medication_reference: Reference | None = None
+    contained: tuple[Raw, ...] | None = None
+
+
+class MedicationRequest(MedicationUse):
+    do_not_perform: bool | None = None
+    authored_on: str | None = None
+    reported_boolean: bool | None = None
+    reported_reference: Reference | None = None
+    reason_code: Concepts = None
+    reason_reference: References = None
+    dosage_instruction: tuple[Dosage, ...] | None = None
+    prior_prescription: Reference | None = None
+
+
+class MedicationStatement(MedicationUse):
+    effective_period: Period | None = None
+
+
+class Issue(Element):
+    severity: str | None = None
+    code: str | None = None
+    details: Concept | None = None
+
+
+class OperationOutcome(Resource):
+    issue: tuple[Issue, ...] | None = None
+
+
+class Link(Element):
+    relation: str | None = None
+    url: str | None = None
+
+
+class Entry(Element):
+    full_url: Any = None
+    resource: Raw = Raw()
+    request: Any = None
+
+
+class Bundle(Resource):
+    total: int | None = None
+    link: tuple[Link, ...] | None = None
+    entry: list[Entry | str | float | bool | list[Any] | None] | None = None
+    """Anything but an object is a damaged entry, which must not cost us the others."""

@@ -1,0 +1,58 @@
+# The operation and its course. Which codes are operations is in value_sets/procedures.csv.
+# `within_days` is how long a result, or a value stated by a feed or a clinician, lasts.
+
+phase:
+  kind: phase
+  about: plan
+  within_days: 7
+  postop_days: 7  # the outcome window of Heinrich 2022
+  order_lasts_days: 365
+  order_overdue_days: 7
+  surgical_categories: [SNOMED|387713003]
+
+surgery_site: {kind: site, about: plan, within_days: 90}
+cardiac_surgery: {kind: flag, tag: cardiac, about: plan, within_days: 90}
+emergency: {kind: emergency, priorities: [urgent, asap, stat], asa_cue: asa_class, about: plan, within_days: 90}
+
+anaesthesia_minutes:
+  kind: anaesthesia
+  about: operation
+  within_days: 90
+  units: {min: 1, minutes: 1, mins: 1, h: 60, hours: 60, s: 0.016666666666666666}
+
+extubation_minutes:
+  kind: delay
+  tag: extubation
+  about: operation
+  within_days: 90
+  units: {min: 1, minutes: 1, mins: 1, h: 60, hours: 60, s: 0.016666666666666666}
+
+icu_admission: {kind: intensive_care, within_hours: 24, about: operation, within_days: 90}
+
+blood_loss_ml:
+  kind: observation
+  source: Codes seen in published lists; their meaning is model-labelled.
+  about: operation
+  within_days: 90
+  until_hours: 24  # later values are drain output
+  codes: [LOINC|9110-8, LOINC|81661-1, SNOMED|250771004]
+  units: {mL: 1, ml: 1, cc: 1, cm3: 1, dL: 100, L: 1000, l: 1000}
+
+nlr:
+  kind: ratio
+  source: Codes seen in published lists; their meaning is model-labelled.
+  about: operation
+  within_days: 90
+  counts:
+    absolute:
+      numerator: [LOINC|751-8, LOINC|753-4, LOINC|26499-4]
+      denominator: [LOINC|731-0, LOINC|26474-7, LOINC|732-8]
+      range: [0, 500]
+      units:
+        {10*9/L: 1, 10*9/l: 1, 10^9/L: 1, 10*3/uL: 1, 10^3/uL: 1, 10*3/mm3: 1, x10E3/uL: 1, K/uL: 1, /nL: 1,
+         /uL: 0.001, /mm3: 0.001, 10*6/L: 0.001}
+    per_cent:
+      numerator: [LOINC|770-8, LOINC|26511-6, LOINC|23761-0]
+      denominator: [LOINC|736-9, LOINC|26478-8, LOINC|737-7]
+      range: [0, 100]
+      units: {"%": 1}

@@ -1,0 +1,70 @@
+# Age, and the scores of a pre-op assessment.
+
+age: {kind: age, within_days: 90, units: {a: 1, years: 1}}
+
+asa_class:
+  kind: observation
+  source: Codes seen in published lists; their meaning is model-labelled.
+  within_days: 180
+  notation: asa
+  codes: [LOINC|97816-3, SNOMED|302132005, SNOMED|413347006]
+  answers:
+    SNOMED|413495001: 1
+    SNOMED|413496000: 2
+    SNOMED|413497009: 3
+    SNOMED|413498004: 4
+    SNOMED|413499007: 5
+    SNOMED|413500003: 6
+
+frailty:
+  kind: observation
+  source: Codes seen in published lists; their meaning is model-labelled. The bands are this project's choice.
+  within_days: 365
+  codes: [SNOMED|248279007, SNOMED|404904002]
+  answers:
+    SNOMED|248279007: frail
+    SNOMED|404904002: frail
+    SNOMED|925791000000100: frail
+    SNOMED|925831000000107: frail
+    SNOMED|925861000000102: frail
+  diagnoses: {frailty: frail}
+  stand_in:
+    cue: clinical_frailty_scale
+    bands: {robust: [1, 3], pre_frail: 4, frail: [5, 9]}
+
+clinical_frailty_scale:
+  kind: observation
+  source: Codes seen in published lists; their meaning is model-labelled.
+  within_days: 365
+  codes: [SNOMED|763264000]
+  answers:
+    SNOMED|1129331000000101: 1
+    SNOMED|1129341000000105: 2
+    SNOMED|1129351000000108: 3
+    SNOMED|1129361000000106: 4
+    SNOMED|1129371000000104: 5
+    SNOMED|1129381000000102: 6
+    SNOMED|1129391000000100: 7
+    SNOMED|1129401000000102: 8
+    SNOMED|1129411000000100: 9
+
+mmse:
+  kind: observation
+  source: Codes seen in published lists; their meaning is model-labelled.
+  about: baseline
+  within_days: 365
+  codes: [LOINC|72106-8, SNOMED|447316007]
+
+moca:
+  kind: observation
+  source: Codes seen in published lists; their meaning is model-labelled.
+  about: baseline
+  within_days: 365
+  codes: [LOINC|72172-0, SNOMED|1255891005]
+
+mini_cog:
+  kind: observation
+  source: Codes seen in published lists; their meaning is model-labelled.
+  about: baseline
+  within_days: 365
+  codes: [LOINC|72233-0, SNOMED|713408000]

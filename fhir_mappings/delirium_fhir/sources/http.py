@@ -1,0 +1,80 @@
+"""HTTP with a deadline for the whole exchange, to configured addresses only."""
+
+import time
+from collections.abc import Callable
+from http.cookiejar import DefaultCookiePolicy
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+
+MAX_BYTES = 32 * 2**20
+_PORTS = {"http": 80, "https": 443}
+
+
+class FetchFailed(Exception):
+    """Completes the sentence "The search ...". It holds no URL, since URLs name patients."""
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: Any
+    body: bytes
+
+
+def new_session(connections: int = 32, retry: urllib3.Retry | int = 0) -> requests.Session:
+    session = requests.Session()
+    session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))  # one caller's cookie is not another's
+    for scheme in _PORTS:
+        session.mount(f"{scheme}://", HTTPAdapter(pool_maxsize=connections, max_retries=retry))
+    return session
+
+
+def origin(url: str) -> tuple[str | None, str | None, int | None]:
+    parts = urllib3.util.parse_url(url)  # the parser that will make the connection
+    return parts.scheme, parts.host, parts.port or _PORTS.get(parts.scheme or "")
+
+
+def is_beneath(url: str, base: str) -> bool:
+    try:
+        parts, root = urllib3.util.parse_url(url), (urllib3.util.parse_url(base).path or "").rstrip("/")
+    except ValueError:
+        return False
+    path = unquote(parts.path or "")
+    if parts.auth or ".." in path or "\\" in path:
+        return False
+    return origin(url) == origin(base) and f"{path}/".startswith(f"{unquote(root)}/")
+
+
+def _bearer(token: str | None) -> Callable[[requests.PreparedRequest], requests.PreparedRequest]:
+    def authorise(request: requests.PreparedRequest) -> requests.PreparedRequest:
+        if token:
+            request.prepare_headers({**request.headers, "Authorization": f"Bearer {token}"})
+        return request
+
+    return authorise
+
+
+def exchange(
+    session: requests.Session, method: str, url: str, deadline: float, token: str | None = None, **options: Any
+) -> Reply:
+    """`deadline` is on the monotonic clock. Redirects are left to the caller, who knows where it may go."""
+    try:
+        if (left := deadline - time.monotonic()) > 0:
+            with session.request(
+                method, url, auth=_bearer(token), timeout=left, allow_redirects=False, stream=True, **options
+            ) as response:
+                body = bytearray()
+                while time.monotonic() < deadline:
+                    if not (chunk := response.raw.read1(2**18, decode_content=True)):
+                        return Reply(response.status_code, response.headers, bytes(body))
+                    if len(body) + len(chunk) > MAX_BYTES:
+                        raise FetchFailed("returned too much")
+                    body += chunk
+    except (requests.Timeout, urllib3.exceptions.TimeoutError):
+        pass
+    except (OSError, ValueError, urllib3.exceptions.HTTPError):
+        raise FetchFailed("failed: the server could not be reached") from None
+    raise FetchFailed("was not answered in time")

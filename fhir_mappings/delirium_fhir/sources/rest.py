@@ -1,0 +1,65 @@
+"""Searches and reads on a FHIR server."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from urllib.parse import urljoin
+
+import requests
+
+from delirium_fhir.decoding import NotFhir, Page, decode
+from delirium_fhir.searches import Results
+from delirium_fhir.sources.http import FetchFailed, Reply, exchange, is_beneath, origin
+
+MAX_PAGES = 500
+MAX_REDIRECTS = 3
+# Without no-cache, HAPI answers a repeated search from a cache for a minute.
+HEADERS = {"Accept": "application/fhir+json", "Cache-Control": "no-cache"}
+
+
+@dataclass(frozen=True)
+class Server:
+    base: str
+    allowed: Sequence[str]
+    """The only bases that links, redirects and references may lead to."""
+    session: requests.Session
+    token: str | None = field(default=None, repr=False)
+
+    def send(self, url: str, deadline: float) -> Reply:
+        token = self.token if origin(url) == origin(self.base) else None
+        return exchange(self.session, "GET", url, deadline, token, headers=HEADERS)
+
+    def get(self, link: str, deadline: float, seen_at: str = "") -> tuple[str, Page]:
+        """The page that a link leads to, and its address."""
+        url = seen_at or f"{self.base.rstrip('/')}/"
+        for _ in range(MAX_REDIRECTS + 1):
+            try:
+                url = urljoin(url, link)
+            except ValueError:
+                url = ""
+            if not any(is_beneath(url, base) for base in self.allowed):
+                raise FetchFailed("led to a server that is not configured")
+            reply = self.send(url, deadline)
+            if reply.status == 200:
+                try:
+                    return url, decode(reply.body)
+                except NotFhir:
+                    raise FetchFailed("came back damaged") from None
+            if not (300 <= reply.status < 400 and (link := reply.headers.get("Location"))):
+                raise FetchFailed(f"failed with HTTP {reply.status}")
+        raise FetchFailed("was redirected too often")
+
+    def complete(self, results: Results, query: str, deadline: float) -> Results:
+        """Runs a search, or carries on from its last page. Whatever stops it becomes its `problem`."""
+        url = f"{self.base.rstrip('/')}/{query}" if results.started else ""
+        followed = set[str]()
+        try:
+            while results.wants_more:
+                link = results.next or query
+                if link in followed or len(followed) == MAX_PAGES:
+                    raise FetchFailed("never came to its last page")
+                followed.add(link)
+                url, page = self.get(link, deadline, url)
+                results.add(page)
+        except FetchFailed as failure:
+            results.problem = str(failure)
+        return results

@@ -1,0 +1,207 @@
+"""Builds the shipped value sets from the reference terminology.
+
+    python tools/build_value_sets.py ../shared/terminology
+
+Every row keeps its marks: `status` is seen or recalled, and `label` says whether a model assigned the meaning.
+SNOMED terms are kept only for codes of the freely licensed Global Patient Set.
+"""
+
+import csv
+import io
+import sys
+from pathlib import Path
+
+TARGET = Path(__file__).parents[1] / "fhir_mappings/delirium_fhir/value_sets"
+COLUMNS = ["system", "match", "code", "code_to", "means", "status", "label", "display"]
+MODEL = "model-labelled"
+SITES = {"intrathoracic": "body_cavity", "intra_abdominal": "body_cavity", "pelvic": "body_cavity"}
+FLAGS = {"cardiac", "aortic", "hip_fracture", "extubation", "icu_admission"}
+ANAESTHETICS = {"general_anaesthesia", "neuraxial_anaesthesia", "anaesthesia_unspecified"}
+
+# Skin, teeth and eyes, cut out of wider peripheral rows. Each goes just before the row named last.
+MINOR_PARTS = [
+    ("CPT", "range", "10040", "17999", "10040"),
+    ("CPT", "range", "41800", "41899", "40490"),
+    ("ICD-9-CM", "prefix_range", "23", "24", "18"),
+    ("ICD-9-CM", "prefix_range", "86", "86", "76"),
+    ("ICD-10-PCS", "regex", "0[8J].{5}|0H.[^T-Y]...|0C.[WX]...", "", "0.{6}"),
+    ("OPS", "prefix_range", "5-08", "5-16", "5-08"),
+    ("OPS", "prefix_range", "5-23", "5-24", "5-08"),
+    ("OPS", "prefix_range", "5-89", "5-92", "5-76"),
+    ("OPCS-4", "prefix_range", "F08", "F20", "F"),
+]
+MINOR_ROWS = {
+    "CPT": {"65091"},
+    "ICD-9-CM": {"08"},
+    "ICD-10-PCS": {"0...X..", "0[2-6]..3..", "0W..3..", "0[BDFT]..3.."},
+    "OPCS-4": {"C", "S"},
+    "SNOMED": {
+        *("54885007", "385468004", "84149000", "75732000", "60656008"),  # eyes
+        *(
+            "81733005",
+            "64544008",
+            "234687006",
+            "284053004",
+            "23183008",
+            "79345008",
+            "23933004",
+        ),  # teeth, gums
+        *("34896006", "85548006"),  # skin
+        *("433112001", "399217008", "113120007", "447759004", "384692006"),  # needles and catheters
+    },
+}
+
+# Reasons for which a listed drug is the right one. `seen`: code and meaning appear together in the MIMIC-IV
+# demo, in Synthea or in the reference tables.
+INDICATIONS = [
+    ("seizures", "ICD-10", "prefix", "G40 R56", "seen"),
+    ("seizures", "ICD-10", "prefix", "G41", "recalled"),
+    ("seizures", "ICD-9-CM", "prefix", "345 7803", "seen"),
+    ("seizures", "SNOMED", "exact", "128613002 84757009", "seen"),
+    ("seizures", "SNOMED", "exact", "91175000 230456007", "recalled"),
+    ("alcohol_withdrawal", "ICD-10-CM", "prefix", "F1013 F1023 F1093", "seen"),
+    ("alcohol_withdrawal", "ICD-10", "prefix", "F104", "seen"),
+    ("alcohol_withdrawal", "ICD-10", "prefix", "F103", "recalled"),
+    ("alcohol_withdrawal", "ICD-9-CM", "prefix", "2910 29181", "seen"),
+    ("alcohol_withdrawal", "SNOMED", "exact", "8635005", "seen"),
+    ("alcohol_withdrawal", "SNOMED", "exact", "191480000", "recalled"),
+    ("resuscitation", "ICD-10", "prefix", "I46 R001", "seen"),
+    ("resuscitation", "ICD-10", "prefix", "T780 T782 T886", "recalled"),
+    ("resuscitation", "ICD-9-CM", "prefix", "9950", "seen"),
+    ("resuscitation", "SNOMED", "exact", "410429000", "seen"),
+    ("resuscitation", "SNOMED", "exact", "39579001", "recalled"),
+    ("palliative_care", "ICD-10", "prefix", "Z515", "seen"),
+    ("palliative_care", "ICD-9-CM", "prefix", "V667", "seen"),
+    ("palliative_care", "SNOMED", "exact", "385763009 306237005", "seen"),
+    ("palliative_care", "SNOMED", "exact", "103735009", "recalled"),
+]
+# `seen`: in published FHIR implementation guides.
+ROUTES = [
+    ("local", "6064005 10547007 54485002", "seen"),  # topical, otic, ophthalmic
+    ("local", "447694001 18679011000001101", "recalled"),  # inhaled
+    ("absorbed", "45890007 37839007", "seen"),  # transdermal, sublingual
+    ("injected", "47625008 78421000 34206005", "seen"),  # intravenous, intramuscular, subcutaneous
+]
+
+
+def row(system, match, code, means, source, *, code_to="", display="", label=None):
+    system = system.removesuffix("-procedure")  # the resource type tells diagnoses from procedures
+    marked = MODEL if MODEL in source.get("label", "") else source.get("label") or "source"
+    return [system, match, code, code_to, means, source["status"], label or marked, display]
+
+
+def term(source, column="display"):
+    free = source.get("system", "SNOMED") == "SNOMED" and "SNOMED-GPS" in source["source"]
+    return source[column] if free else ""
+
+
+def code_systems(read):
+    yield ["system", "uri", "kind", "status"]
+    rows = {
+        r["uri"]: [r["system"].removesuffix("-procedure"), r["uri"], r["kind"], r["status"]]
+        for r in read("code-systems")
+    }
+    yield from rows.values()
+
+
+def diagnoses(read):
+    yield COLUMNS
+    for r in read("charlson"):
+        for system, column in (("ICD-10", "icd10_prefixes"), ("ICD-9-CM", "icd9cm_prefixes")):
+            yield from (row(system, "prefix", code, f"charlson_{r['category']}", r) for code in r[column].split())
+    for r in read("charlson-gaps"):
+        means = f"!charlson_{r['category']}" if r["action"] == "do_not_add" else f"charlson_{r['category']}?"
+        if r["action"] == "do_not_add":  # only the code itself: WHO's F05.1 is still dementia
+            yield row("ICD-10", "exact", r["prefix"], f"{means} !dementia", r)
+        else:
+            yield row(r["system"], "prefix", r["prefix"], means, r)
+    snomed = read("charlson-snomed")
+    members = {(r["category"], r["code"]) for r in snomed if r["role"] == "member"}
+    for r in snomed:
+        # An ancestor that is not also a member is too broad to decide.
+        means = {"member": "charlson_{}", "ancestor": "charlson_{}?", "not_counted": "not_counted"}[r["role"]]
+        if r["role"] != "ancestor" or (r["category"], r["code"]) not in members:
+            yield row("SNOMED", "exact", r["code"], means.format(r["category"]), r, display=term(r))
+    for r in read("conditions"):
+        weak = r["note"].startswith("Weak proxy")
+        means = "!" * (r["action"] == "exclude") + r["condition"] + "_proxy" * weak
+        yield row(r["system"], r["match"], r["code"], means, r, display=term(r))
+    own = {"status": "seen", "label": MODEL}
+    yield row("ICD-10-CM", "regex", "(S72|M80)...S", "!hip_fracture", own, display="Sequela")
+    yield row("SNOMED", "exact", "142011000119109", "dementia charlson_dementia?", own)  # Alzheimer's with delirium
+    for code in ("86234004", "194780003", "38481006", "49220004"):  # listed for hypertension, and name the kidney
+        yield row("SNOMED", "exact", code, "charlson_renal?", own)
+    yield row("SNOMED", "exact", "160245001", "not_counted", own, display="No current problems")
+    for means, system, match, codes, status in INDICATIONS:
+        yield from (row(system, match, code, means, {"status": status}, label=MODEL) for code in codes.split())
+
+
+def procedures(read):
+    yield COLUMNS
+    parts = list(MINOR_PARTS)
+    for r in read("procedures"):
+        system, flags = r["system"].removesuffix("-procedure"), set(r["flags"].split())
+        means = [SITES.get(r["site"], r["site"]), *sorted(flags & FLAGS)]
+        if "anaesthesia_code" in flags or flags & ANAESTHETICS:
+            means = sorted(flags & ANAESTHETICS) or ["anaesthesia_unspecified"]
+        elif r["site"] == "not_surgery":
+            means = means[1:] or means
+        elif r["code"] in MINOR_ROWS.get(system, ()):
+            means.append("minor")
+        if r["site"] == "intrathoracic" and "cardiac" not in flags and "anaesthesia_code" not in flags:
+            means.append("thoracic")
+        for part in [p for p in parts if (p[0], p[4], "peripheral") == (system, r["code"], r["site"])]:
+            parts.remove(part)
+            yield row(*part[:3], "peripheral minor", {"status": "recalled"}, code_to=part[3], label=MODEL)
+        yield row(
+            system,
+            r["match"],
+            r["code"],
+            " ".join(means),
+            r,
+            code_to=r["code_to"],
+            display=term(r, "description"),
+        )
+    assert not parts, f"no row to cut these out of: {parts}"
+
+
+def places(read):
+    yield COLUMNS
+    for r in read("encounters"):
+        if means := {"icu": "icu", "operating_room": "theatre", "ambulatory": "outside_hospital"}.get(r["meaning"]):
+            yield row(r["system"], "exact", r["code"], means, r, display=r["display"] * (r["system"] != "SNOMED"))
+    for code, display in (("VR", "virtual"), ("HH", "home health")):  # from FHIR R4's ActCode
+        yield row("v3-ActCode", "exact", code, "outside_hospital", {"status": "seen"}, display=display)
+
+
+def drugs(read):
+    """A drug's code means its ingredients, and `local` if it is not taken into the body."""
+    yield COLUMNS
+    for r in read("medications"):
+        yield row("RxNorm", "exact", r["rxcui"], r["ingredient"], r)
+        yield from (row("ATC", "exact", code, r["ingredient"], r) for code in r["atc_systemic"].split())
+        yield from (row("ATC", "exact", code, f"{r['ingredient']} local", r) for code in r["atc_local"].split())
+    for r in read("medication-products"):
+        injected = any(word in r["name"] for word in ("Inject", "Syringe"))
+        means = r["ingredient"] + " local" * (r["exposure"] == "local") + " injected" * injected
+        yield row("RxNorm", "exact", r["rxcui"], means, r)
+    for means, codes, status in ROUTES:
+        yield from (row("SNOMED", "exact", code, means, {"status": status}, label=MODEL) for code in codes.split())
+
+
+def build(terminology):
+    """Each file's name and text."""
+
+    def read(name):
+        with (terminology / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+    for table in (code_systems, diagnoses, procedures, places, drugs):
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(table(read))
+        yield f"{table.__name__}.csv", text.getvalue()
+
+
+if __name__ == "__main__":
+    for name, text in build(Path(sys.argv[1])):
+        (TARGET / name).write_text(text, encoding="utf-8")
