@@ -1,0 +1,1 @@
+"""Wiring and side effects: the command line, site settings, the web app and the store."""

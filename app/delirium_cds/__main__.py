@@ -1,0 +1,3 @@
+from delirium_cds.cli import main
+
+main()

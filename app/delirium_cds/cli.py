@@ -1,0 +1,134 @@
+"""The command line. Each command imports its work on use, so that `--help` and `assess` start quickly."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from delirium_cds.failures import Failure
+
+# Rich tracebacks would print local variables, and those hold patient data.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+audit = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(audit, name="audit", help="Look up, replay, export and prune stored assessments.")
+
+_SITE = Option("--site", envvar="DELIRIUM_CDS_SITE", metavar="DIR", help="The folder that holds site.yaml.")
+AnySite = Annotated[Path | None, _SITE]
+Site = Annotated[Path, _SITE]
+Json = Annotated[bool, Option("--json", help="Print only JSON, one line an item.")]
+Port = Annotated[int, Option(min=0, max=65535, help="The port to listen on.")]
+Time = Annotated[str | None, Option(metavar="TIME", help="ISO 8601. Without an offset, in the site's zone.")]
+
+
+@app.callback()
+def about() -> None:
+    """Delirium risk from FHIR records. Missing data never reads as low risk."""
+
+
+@app.command()
+def demo(port: Port = 8000, site: AnySite = None) -> None:
+    """Run the whole product on this machine, with synthetic patients and no login."""
+    from delirium_cds.demo.server import run_demo
+
+    run_demo(site, port)
+
+
+@app.command()
+def assess(
+    paths: Annotated[list[Path], Argument(help="Bundles, resources, NDJSON (gzipped too), or folders of them.")],
+    as_of: Time = None,
+    cue: Annotated[list[str] | None, Option(metavar="NAME", help="Also report a cue that no rule uses.")] = None,
+    as_json: Json = False,
+    site: AnySite = None,
+) -> None:
+    """Assess every patient in some files, now or as of another time. Writes nothing."""
+    from delirium_cds.commands.assess import assess_files
+
+    assess_files(site, paths, as_of, cue or [], as_json)
+
+
+@app.command()
+def serve(
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Port = 8000,
+    workers: Annotated[int, Option(min=1, help="Processes; about one for each core.")] = 2,
+    site: Site = Path(),
+) -> None:
+    """Run the CDS Hooks service. Creates or migrates the store first."""
+    from delirium_cds.commands.serve import serve
+
+    serve(site, host, port, workers)
+
+
+@app.command()
+def rules(
+    rule: Annotated[str | None, Argument(help="A rule to draw.")] = None, as_json: Json = False, site: AnySite = None
+) -> None:
+    """List the rules, and draw them."""
+    from delirium_cds.commands.rules import show_rules
+
+    show_rules(site, rule, as_json)
+
+
+@app.command()
+def check(site: AnySite = None) -> None:
+    """Check the site's files, and run every rule's examples."""
+    from delirium_cds.commands.check import check_site
+
+    check_site(site)
+
+
+@audit.command()
+def timeline(patient: Annotated[str, Argument(help="A FHIR id.")], as_json: Json = False, site: Site = Path()) -> None:
+    """Show everything that was assessed and said about one patient."""
+    from delirium_cds.commands.audit import timeline
+
+    timeline(site, patient, as_json)
+
+
+@audit.command()
+def replay(
+    number: Annotated[int, Argument(metavar="ID", min=1, max=2**62, help="An id from the timeline.")],
+    as_json: Json = False,
+    site: Site = Path(),
+) -> None:
+    """Run an assessment again from its stored cues, with the rules of its time."""
+    from delirium_cds.commands.audit import replay_one
+
+    replay_one(site, number, as_json)
+
+
+@audit.command()
+def export(
+    out: Annotated[Path | None, Option(metavar="FILE", help="A new file; else standard output.")] = None,
+    patient: Annotated[str | None, Option(metavar="ID", help="Only this patient.")] = None,
+    since: Time = None,
+    until: Time = None,
+    site: Site = Path(),
+) -> None:
+    """Write assessments, cards and feedback as CSV."""
+    from delirium_cds.commands.audit import export
+
+    export(site, out, patient, since, until)
+
+
+@audit.command()
+def prune(site: Site = Path()) -> None:
+    """Delete what is older than retention_days."""
+    from delirium_cds.commands.audit import prune
+
+    prune(site)
+
+
+def main() -> None:
+    try:
+        app(prog_name="delirium-cds")
+    except Exception as error:
+        from delirium_rules.files import BadFile
+
+        if not isinstance(error, BadFile | Failure):
+            raise
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_status if isinstance(error, Failure) else 2)

@@ -1,0 +1,130 @@
+"""`audit`: what was said, to whom and why."""
+
+import os
+import sys
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from delirium_cds.commands.opening import open_store
+from delirium_cds.commands.terminal import console, new_table, plain, print_json, read_time, status_text, write_csv
+from delirium_cds.failures import Failure, WrongUsage
+from delirium_cds.site import load_settings
+from delirium_cds.store import history
+from delirium_cds.store.snapshots import replay, value_of
+from delirium_fhir import dates
+
+_COLUMNS = "id at patient origin client user status needs silences topic shown summary detail outcome reason comment"
+
+
+def _reason(item: dict[str, Any]) -> tuple[str, str]:
+    override = item.get("overrideReason") or {}
+    reason = override.get("reason") or {}
+    return reason.get("display") or reason.get("code") or "", override.get("userComment") or ""
+
+
+def _what_happened(entry: dict[str, Any]) -> Iterator[str]:
+    for said in entry["cards"]:
+        yield f"{'Card' if said['shown'] else 'Card, not shown'}: {said['card']['summary']}"
+        yield from ("  " + ": ".join(filter(None, [item["outcome"], *_reason(item)])) for item in said["feedback"])
+    yield from (f"Silent: {why}" for why in entry["silences"])
+
+
+def timeline(folder: Path, patient: str, as_json: bool) -> None:
+    site = load_settings(folder)
+    table = new_table("Id", "When", "Origin", "Asked by", "Status", "What happened")
+    for entry in history.entries(open_store(site), patient=patient.removeprefix("Patient/")):
+        if as_json:
+            print_json(entry)
+            continue
+        when = f"{entry['at'].astimezone(site.zone):%Y-%m-%d %H:%M %Z}"
+        happened = plain("\n".join(_what_happened(entry)))
+        table.add_row(
+            str(entry["id"]), when, entry["origin"], plain(entry["user"]), status_text(entry["status"]), happened
+        )
+    if not as_json:
+        console().print(table if table.row_count else "Nothing is stored for this patient.")
+
+
+def replay_one(folder: Path, number: int, as_json: bool) -> None:
+    database = open_store(load_settings(folder))
+    entry = next(history.entries(database, number=number), None)
+    if entry is None:
+        raise WrongUsage(f"There is no assessment {number}. `audit timeline PATIENT` lists the ids.")
+    if not (detail := entry["detail"]):
+        raise WrongUsage(f"Nothing was assessed in call {number}: {'; '.join(entry['silences'])}")
+    manifest, rulebook = history.configuration(database, entry["configuration"])
+    verdict = replay(detail, rulebook)
+    again = {"status": verdict.status, "needs": list(verdict.needs), "results": verdict.results_json()}
+    same = again == {"status": entry["status"], "needs": detail["needs"], "results": detail["results"]}
+    if as_json:
+        print_json(entry | {"manifest": manifest, "replayed": again, "same": same})
+    else:
+        screen, cues = console(), new_table("Cue", "Value", "From")
+        screen.print(plain(f"Assessment {number} of Patient/{entry['patient']} at {dates.iso(entry['at'])}\n"))
+        for name, stored in detail["cues"].items():
+            sources = [
+                f"{s['resource']}{' version ' + s['version'] if 'version' in s else ''}" for s in stored["sources"]
+            ]
+            value = rulebook.vocabulary[name].describe(value_of(stored))
+            cues.add_row(name, value, plain(", ".join(filter(None, [*sources, stored.get("note")]))))
+        screen.print(cues, "")
+        for name, result in verdict.results.items():
+            screen.print(
+                f"{name} v{rulebook.rules[name].version} ({manifest['rulebook'][name][:12]}): {result.outcome}"
+            )
+        for said in entry["cards"]:
+            screen.print(plain(f"\n{said['card']['summary']}\n\n{said['card']['detail']}"))
+        screen.print(f"\nStored: {entry['status']}. Replayed with the rules of that time: {verdict.status}.")
+    if not same:
+        raise Failure("The replay differs from what was stored.")
+
+
+def _rows(entries: Iterator[dict[str, Any]]) -> Iterator[list[object]]:
+    """One row for each item of feedback, or else for each card, or else for the assessment."""
+    yield [*_COLUMNS.split()]
+    for e in entries:
+        # With its type, a spreadsheet keeps an id such as 00123 as it is.
+        head = [
+            e["id"],
+            dates.iso(e["at"]),
+            f"Patient/{e['patient']}",
+            e["origin"],
+            e["client"],
+            e["user"],
+            e["status"],
+        ]
+        head += [" ".join((e["detail"] or {}).get("needs", ())), "; ".join(e["silences"])]
+        if not e["cards"]:
+            yield [*head, *[None] * 7]
+        for said in e["cards"]:
+            card = said["card"]
+            words = [card["source"]["topic"]["code"], said["shown"], card["summary"], card["detail"]]
+            for item in said["feedback"] or [{}]:
+                yield [*head, *words, item.get("outcome"), *_reason(item)]
+
+
+def export(folder: Path, out: Path | None, patient: str | None, since: str | None, until: str | None) -> None:
+    site = load_settings(folder)
+    first, last = read_time(since, site.zone, "--since"), read_time(until, site.zone, "--until")
+    patient = patient and patient.removeprefix("Patient/")
+    rows = _rows(history.entries(open_store(site), patient=patient, since=first, until=last))
+    if out is None:
+        write_csv(sys.stdout, rows)
+        return
+    try:
+        # Never over another file, and readable by its owner only. The mark tells Excel that it is UTF-8.
+        with open(
+            out, "x", encoding="utf-8-sig", newline="", opener=lambda path, flags: os.open(path, flags, 0o600)
+        ) as file:
+            write_csv(file, rows)
+    except OSError as error:
+        raise WrongUsage(f"{out}: cannot be written: {error.strerror}.") from None
+
+
+def prune(folder: Path) -> None:
+    site = load_settings(folder)
+    site.require("retention_days", to="prune")
+    before = datetime.now(UTC) - timedelta(days=site.settings.retention_days or 0)
+    print(f"Deleted {history.prune(open_store(site), before)} assessments from before {dates.iso(before)}.")

@@ -1,0 +1,61 @@
+"""What commands share: reading times, and printing text that stays text."""
+
+import csv
+import re
+import sys
+from collections.abc import Iterable
+from datetime import UTC, datetime, tzinfo
+from typing import Any, TextIO
+
+from msgspec import json
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from delirium_cds.failures import WrongUsage
+
+STATUS_STYLES = {"at_risk": "bold red", "undetermined": "yellow", "not_applicable": "dim"}
+
+
+def read_time(text: str | None, zone: tzinfo, option: str) -> datetime | None:
+    """A time without an offset is in the site's zone, and a date is its midnight."""
+    if text is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(text.strip().upper())
+        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise WrongUsage(
+            f"{option}: expected a time such as 2026-03-10T12:00:00Z, or a date such as 2026-03-10."
+        ) from None
+
+
+def print_json(value: Any) -> None:
+    sys.stdout.buffer.write(json.encode(value) + b"\n")
+
+
+def console() -> Console:
+    return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200)
+
+
+def plain(text: object, style: str = "") -> Text:
+    """Without the control characters with which chart text could steer a terminal."""
+    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", str(text)), style)
+
+
+def status_text(status: str | None) -> Text:
+    return plain(status or "", STATUS_STYLES.get(status or "", ""))
+
+
+def new_table(*columns: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    return table
+
+
+def write_csv(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
+    """A cell that a spreadsheet would run as a formula is given a leading apostrophe."""
+    texts = (("" if cell is None else str(cell) for cell in row) for row in rows)
+    safe = (["'" * bool(re.match(r"\s*[=+\-@]|[\t\r]", cell)) + cell for cell in row] for row in texts)
+    csv.writer(file, quoting=csv.QUOTE_ALL).writerows(safe)

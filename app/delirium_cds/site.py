@@ -1,0 +1,142 @@
+"""A site folder, read and checked whole. Without one, the shipped files apply."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path, PurePath
+from typing import Any, TypeVar
+from zoneinfo import ZoneInfo
+
+from delirium_cds.settings import Settings
+from delirium_fhir.assessment import Setup
+from delirium_fhir.drug_list import DrugList, load_drug_list
+from delirium_fhir.mappings import Mappings, load_mappings
+from delirium_hooks.advice import Advice, shipped_advice
+from delirium_rules.files import BadFile, Document, File, not_one_of, read_folder
+from delirium_rules.loader import load_rulebook, read_vocabulary, shipped_vocabulary
+from delirium_rules.rulebook import Rulebook
+
+T = TypeVar("T")
+SETTINGS = "site.yaml"
+DRUGS = "drugs.yaml"
+_YAML = (".yaml", ".yml")
+_DECIDE_ANSWERS = {"time_zone", "code_systems", "orders", "override_hours", "silent"}
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A site's settings alone. The store can be read with these, even while a rule file is broken."""
+
+    folder: Path | None
+    settings: Settings
+    document: Document
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.settings.time_zone)
+
+    def path(self, name: str) -> Path:
+        return (self.folder or Path()) / name
+
+    def require(self, *names: str, to: str) -> None:
+        if missing := [name for name in names if not getattr(self.settings, name)]:
+            raise BadFile(*(self.document.fault((), f'"{name}" is needed to {to}. Add it.') for name in missing))
+
+
+@dataclass(frozen=True)
+class Site(Folder):
+    setup: Setup
+    """For hook calls, in which silent rules do not run."""
+    drugs: DrugList
+    advice: Advice
+    advice_file: File
+
+    @cached_property
+    def full_setup(self) -> Setup:
+        return replace(self.setup, silent_too=True)
+
+    @cached_property
+    def files(self) -> Sequence[File]:
+        """Every file that an answer depends on. site.yaml is not among them, as it may hold a secret."""
+        return [*self.setup.rulebook.files.values(), *self.setup.mappings.files, *self.drugs.files, self.advice_file]
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        """Enough to say what ran, and to run its rules again."""
+        rulebook = self.setup.rulebook
+        return {
+            "version": version("delirium-cds"),
+            "rulebook": {name: file.fingerprint for name, file in rulebook.files.items()},
+            "roles": dict(rulebook.roles),
+            "must_be_known": list(rulebook.must_be_known),
+            "files": [["/".join(PurePath(file.name).parts[-2:]), file.fingerprint] for file in self.files],
+            "settings": self.settings.model_dump(mode="json", include=_DECIDE_ANSWERS),
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return sha256(json.dumps(self.manifest).encode()).hexdigest()
+
+
+def load_settings(folder: Path | None) -> Folder:
+    if folder and not (folder / SETTINGS).is_file():
+        raise BadFile(f"{folder / SETTINGS}: not found. --site names the folder that holds this file.")
+    document = Document.parse(File.read(folder / SETTINGS) if folder else File(SETTINGS, b""))
+    vocabulary, orders = read_vocabulary(shipped_vocabulary()), shipped_advice()[1].orders
+    return Folder(folder, document.to(Settings, vocabulary=vocabulary, orders=orders), document)
+
+
+def load_site(folder: Path | None) -> Site:
+    """Reports the faults of the settings, the rules and the mappings together."""
+    faults: list[str] = []
+
+    def attempt(read: Callable[[], T]) -> T | None:
+        try:
+            return read()
+        except BadFile as error:
+            faults.extend(error.faults)
+            return None
+
+    def own(name: str, *suffixes: str) -> list[File]:
+        return read_folder(folder / name, *suffixes) if folder else []
+
+    advice_file, advice = shipped_advice()
+    vocabulary = read_vocabulary(shipped_vocabulary())
+    given = attempt(lambda: load_settings(folder)) or load_settings(None)
+    settings, document = given.settings, given.document
+    rulebook = attempt(lambda: load_rulebook(own("rules", *_YAML), settings.rules, settings.must_be_known))
+    mappings = attempt(
+        lambda: load_mappings(vocabulary, own("mappings", *_YAML), own("value_sets", ".csv"), settings.code_systems)
+    )
+    drugs = mappings and attempt(lambda: _load_drugs(folder, settings, mappings))
+    if rulebook and mappings:
+        faults += _dangling_names(document, settings, rulebook, mappings)
+    if faults or not (rulebook and mappings and drugs):
+        raise BadFile(*faults)
+    setup = Setup(rulebook, mappings, given.zone)
+    return Site(folder, settings, document, setup, drugs, Advice(advice, settings.orders), advice_file)
+
+
+def _load_drugs(folder: Path | None, settings: Settings, mappings: Mappings) -> DrugList:
+    own = File.read(folder / DRUGS) if folder and (folder / DRUGS).exists() else None
+    rxterms = File.read(folder / settings.rxterms_file) if folder and settings.rxterms_file else None
+    return load_drug_list(mappings, own, rxterms)
+
+
+def _dangling_names(document: Document, settings: Settings, rulebook: Rulebook, mappings: Mappings) -> list[str]:
+    faults = [
+        document.fault(("rules", name), not_one_of("rule", name, rulebook.rules))
+        for name in settings.rules
+        if name not in rulebook.rules
+    ]
+    faults += [
+        document.fault(("code_systems", alias), not_one_of("code system", uri, mappings.systems.uris.values()))
+        for alias, uri in settings.code_systems.items()
+        if mappings.systems.names[alias] not in mappings.systems.uris
+    ]
+    if not rulebook.in_roles("deciding"):
+        faults.append(document.fault(("rules",), "no rule is `deciding`, so no one would get a status. Make one so."))
+    return faults

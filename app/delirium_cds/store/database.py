@@ -1,0 +1,97 @@
+"""Connecting to the store, and bringing its tables up to date."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from msgspec import json
+from sqlalchemy import Connection, Insert, Table, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import SQLAlchemyError
+
+from delirium_cds.failures import Failure, MissingExtra
+
+_WAIT_SECONDS = 5
+_MIGRATION_LOCK = 0x64656C69
+
+
+class StoreUnavailable(Failure):
+    """Its message holds nothing from the database, whose errors quote rows."""
+
+
+class Database:
+    def __init__(self, url: str, folder: Path) -> None:
+        address = make_url(url)
+        self.is_sqlite = address.get_backend_name() == "sqlite"
+        self.file = folder / (address.database or "") if self.is_sqlite else None
+        options: dict[str, Any] = {
+            "hide_parameters": True,
+            "json_serializer": lambda value: json.encode(value).decode(),
+            "json_deserializer": json.decode,
+            "pool_size": 16,
+            "pool_timeout": _WAIT_SECONDS,
+        }
+        # SQLite has one writer at a time. Threads queue here, since its own waiting is by sleeping.
+        self._writer: AbstractContextManager[Any] = Lock() if self.is_sqlite else nullcontext()
+        if self.is_sqlite:
+            address = address.set(database=str(self.file))
+            self.engine = create_engine(address, connect_args={"timeout": _WAIT_SECONDS}, **options)
+            event.listen(self.engine, "connect", _prepare_sqlite)
+            return
+        if not find_spec("psycopg"):
+            raise MissingExtra("PostgreSQL", "postgres")
+        limits = {"connect_timeout": _WAIT_SECONDS, "tcp_user_timeout": _WAIT_SECONDS * 1000}
+        address = address.set(drivername="postgresql+psycopg")
+        self.engine = create_engine(address, connect_args=limits, pool_pre_ping=True, **options)
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except SQLAlchemyError as error:
+            cause = type(getattr(error, "orig", error)).__name__
+            raise StoreUnavailable(
+                f"The database cannot be used ({cause}). Check database_url, and that it is up."
+            ) from error
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One transaction, durable once the block ends."""
+        with self._writer, self.reading() as connection, connection.begin():
+            yield connection
+
+    def insert_new(self, table: Table) -> Insert:
+        """An insert that leaves an existing row alone, and returns the key of a new one."""
+        insert = sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+        return insert.on_conflict_do_nothing().returning(*table.primary_key)
+
+    def migrate(self) -> None:
+        from alembic import command  # slow to import, and a web worker never migrates
+        from alembic.config import Config
+        from alembic.util import CommandError
+
+        if self.file and self.file.parent.is_dir() and not self.file.exists():
+            self.file.touch(mode=0o600)
+        with self.writing() as connection:
+            # Several processes may start at once.
+            connection.exec_driver_sql(
+                "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
+            )
+            config = Config(attributes={"connection": connection})
+            config.set_main_option(
+                "script_location", str(files("delirium_cds.store") / "migrations").replace("%", "%%")
+            )
+            try:
+                command.upgrade(config, "head")
+            except CommandError:
+                raise StoreUnavailable("The database was written by a newer delirium-cds. Upgrade this one.") from None
+
+
+def _prepare_sqlite(connection: Any, _: Any) -> None:
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+        connection.execute(f"PRAGMA {pragma}")

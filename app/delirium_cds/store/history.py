@@ -1,0 +1,69 @@
+"""Reading the audit trail, and pruning it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, select
+
+from delirium_cds.store.database import Database
+from delirium_cds.store.schema import assessments, cards, configurations, feedback, files
+from delirium_cds.store.snapshots import rulebook_of
+from delirium_rules.rulebook import Rulebook
+
+_BATCH = 500
+
+
+def entries(
+    database: Database,
+    *,
+    number: int | None = None,
+    patient: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> Iterator[dict[str, Any]]:
+    """Assessments in the order in which they were stored, each with its cards and their feedback."""
+    column = assessments.c
+    filters: list[ColumnElement[bool]] = []
+    filters += [column.id == number] if number is not None else []
+    filters += [column.patient == patient] if patient is not None else []
+    filters += [column.at >= since] if since else []
+    filters += [column.at < until] if until else []
+    last = 0
+    while True:  # in batches, so that a long export holds no transaction open
+        with database.reading() as connection:
+            query = select(assessments).where(column.id > last, *filters).order_by(column.id).limit(_BATCH)
+            rows = [dict(row) for row in connection.execute(query).mappings()]
+            if not rows:
+                return
+            theirs = cards.c.assessment.in_([row["id"] for row in rows])
+            answers: dict[str, list[Any]] = defaultdict(list)
+            for item in connection.execute(select(feedback).join(cards).where(theirs).order_by(feedback.c.received)):
+                answers[item.card].append(item.body)
+            said: dict[int, list[Any]] = defaultdict(list)
+            for card in connection.execute(select(cards).where(theirs).order_by(cards.c.topic)):
+                said[card.assessment].append({"shown": card.shown, "card": card.body, "feedback": answers[card.uuid]})
+        yield from (row | {"cards": said[row["id"]]} for row in rows)
+        last = rows[-1]["id"]
+
+
+def configuration(database: Database, fingerprint: str) -> tuple[dict[str, Any], Rulebook]:
+    """A stored manifest, and the rulebook as it was then."""
+    with database.reading() as connection:
+        query = select(configurations.c.manifest).where(configurations.c.fingerprint == fingerprint)
+        manifest = connection.execute(query).scalar_one()
+        stored = connection.execute(select(files).where(files.c.fingerprint.in_(manifest["rulebook"].values())))
+        return manifest, rulebook_of(manifest, {row.fingerprint: row.content for row in stored})
+
+
+def prune(database: Database, before: datetime) -> int:
+    """Deletes older assessments with their cards and feedback, in steps short enough not to hold up a call."""
+    deleted = 0
+    old = select(assessments.c.id).where(assessments.c.at < before).limit(_BATCH)
+    while True:
+        with database.writing() as connection:
+            count = connection.execute(assessments.delete().where(assessments.c.id.in_(old))).rowcount
+        if not count:
+            return deleted
+        deleted += count

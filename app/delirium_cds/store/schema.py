@@ -1,0 +1,98 @@
+"""The tables. A change here needs a migration, and a test fails without one."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """Stored in UTC without a zone, which both databases keep alike."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value.astimezone(UTC).replace(tzinfo=None) if value else None
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value.replace(tzinfo=UTC) if value else None
+
+
+Serial = BigInteger().with_variant(Integer(), "sqlite")
+metadata = MetaData()
+
+files = Table(
+    "files",
+    metadata,
+    Column("fingerprint", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+configurations = Table(
+    "configurations",
+    metadata,
+    Column("fingerprint", Text, primary_key=True),
+    Column("manifest", JSON, nullable=False),
+)
+assessments = Table(
+    "assessments",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("at", Moment, nullable=False, index=True),
+    Column("patient", Text, nullable=False),
+    Column("origin", Text, nullable=False),  # the hook, or "screen"
+    Column("client", Text, nullable=False),
+    Column("user", Text, nullable=False),
+    Column("hook_instance", Text, nullable=False),
+    Column("configuration", ForeignKey("configurations.fingerprint"), nullable=False),
+    Column("status", Text),  # null if nothing was assessed
+    Column("silences", JSON, nullable=False),
+    Column("detail", JSON),
+    Index("ix_assessments_patient", "patient", "at"),
+    sqlite_autoincrement=True,  # an id is never given twice, even after pruning
+)
+cards = Table(
+    "cards",
+    metadata,
+    Column("uuid", Text, primary_key=True),
+    Column("assessment", ForeignKey("assessments.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("topic", Text, nullable=False),
+    Column("shown", Boolean, nullable=False),
+    Column("subjects", JSON, nullable=False),
+    Column("body", JSON, nullable=False),
+)
+feedback = Table(
+    "feedback",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("card", ForeignKey("cards.uuid", ondelete="CASCADE"), nullable=False, index=True),
+    Column("patient", Text, nullable=False),
+    Column("client", Text, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("received", Moment, nullable=False),
+    Column("body", JSON, nullable=False),
+    Index("ix_feedback_patient", "patient", "at"),
+)
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("expires", Double, nullable=False),
+    sqlite_with_rowid=False,
+)

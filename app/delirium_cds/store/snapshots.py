@@ -1,0 +1,61 @@
+"""An assessment as it is stored, and the same rules run again on it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from delirium_fhir import dates
+from delirium_fhir.assessment import Assessment
+from delirium_fhir.findings import Evidence
+from delirium_rules.files import File
+from delirium_rules.loader import VOCABULARY, assemble
+from delirium_rules.rulebook import Rulebook, Verdict
+from delirium_rules.values import Span, Value
+
+
+def snapshot(assessment: Assessment) -> dict[str, Any]:
+    """Every cue that was consulted, unrounded, with the resources and versions that it came from."""
+    zone = assessment.situation.facts.chart.zone
+
+    def source(evidence: Evidence) -> dict[str, str]:
+        meta = evidence.resource.meta
+        parts = {
+            "resource": evidence.resource.key,
+            "version": meta and (meta.version_id or meta.last_updated),
+            "date": evidence.when and dates.describe(evidence.when, zone),
+            "text": evidence.text[:200],
+        }
+        return {name: part for name, part in parts.items() if part}
+
+    cues = {
+        name: {
+            **({"range": list(f.value)} if isinstance(f.value, Span) else {"values": sorted(f.value)}),
+            **({"note": f.note} if f.note else {}),
+            "sources": [source(evidence) for evidence in f.evidence],
+        }
+        for name, f in assessment.situation.findings.items()
+    }
+    return {
+        "needs": list(assessment.verdict.needs),
+        "results": assessment.verdict.results_json(),
+        "cues": cues,
+        "gaps": [gap.text for gap in assessment.gaps],
+        "doubt": assessment.doubt,
+        "alive": assessment.alive,
+    }
+
+
+def value_of(stored: Mapping[str, Any]) -> Value:
+    return Span(*stored["range"]) if "range" in stored else frozenset(stored["values"])
+
+
+def rulebook_of(manifest: Mapping[str, Any], contents: Mapping[str, bytes]) -> Rulebook:
+    files = {name: File(name, contents[fingerprint]) for name, fingerprint in manifest["rulebook"].items()}
+    vocabulary = files.pop(VOCABULARY)
+    return assemble(vocabulary, [list(files.values())], manifest["roles"], manifest["must_be_known"])
+
+
+def replay(detail: Mapping[str, Any], rulebook: Rulebook) -> Verdict:
+    values = {name: cue.unknown for name, cue in rulebook.vocabulary.items()}
+    values |= {name: value_of(stored) for name, stored in detail["cues"].items()}
+    silent_too = len(detail["results"]) > len(rulebook.shown)
+    return rulebook.decide(values.__getitem__, detail["doubt"], alive=detail["alive"], silent_too=silent_too)

@@ -1,0 +1,130 @@
+"""A site that follows its files. A broken change is refused, and the last good site stays."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from delirium_cds.site import DRUGS, SETTINGS, Site, load_site
+from delirium_cds.store.database import StoreUnavailable
+from delirium_cds.store.journal import Journal
+from delirium_hooks.callers import Client
+from delirium_hooks.keys import RemoteKeys, read_key_set
+from delirium_hooks.service import Service
+from delirium_rules.files import BadFile, File
+
+LOOK_SECONDS = 1.0
+SETTLE_SECONDS = 0.3
+"""A file that changed more recently than this may be half written."""
+
+log = logging.getLogger(__name__)
+
+
+def read_clients(site: Site) -> dict[str, Client]:
+    clients = {}
+    key: Callable[[str], Any]
+    for given in site.settings.clients:
+        if given.jwks_url:
+            key = RemoteKeys(given.jwks_url).get
+        else:
+            file = File.read(site.path(given.jwks_file or ""))
+            try:
+                key = read_key_set(file.content).get
+            except ValueError as error:
+                raise BadFile(f"{file.name}: {error}") from None
+        clients[given.issuer] = Client(
+            given.issuer, key, given.jwks_url, given.fhir_servers, given.audiences, given.tenant
+        )
+    return clients
+
+
+def build_service(site: Site, *, open_to_all: bool = False) -> Service:
+    settings = site.settings
+    if not open_to_all:
+        site.require("public_url", "clients", to="serve")
+    service = Service(
+        site.setup,
+        site.drugs,
+        site.advice,
+        site.fingerprint,
+        settings.public_url or "",
+        None if open_to_all else read_clients(site),
+        settings.cors_origins,
+        settings.deadline_seconds,
+        settings.override_hours,
+        settings.silent,
+    )
+    _ = service.advice.drafts, service.drugs.table, service.drugs.names  # so that the first call does not wait
+    return service
+
+
+Stamps = dict[Path, tuple[int, int]]
+
+
+def stamps(site: Site) -> Stamps:
+    """When each of a site's files last changed, and its size."""
+    settings = site.settings
+    names = [SETTINGS, DRUGS, settings.rxterms_file, *(client.jwks_file for client in settings.clients)]
+    paths = [site.path(name) for name in names if name]
+    paths += [path for folder in ("rules", "mappings", "value_sets") for path in site.path(folder).glob("*")]
+    found = {}
+    for path in paths:
+        try:
+            found[path] = path.stat().st_ctime_ns, path.stat().st_size
+        except OSError:
+            continue
+    return found
+
+
+@dataclass(frozen=True)
+class Loaded:
+    site: Site
+    service: Service
+    stamps: Stamps | None
+    """None for a site that is not to be followed."""
+
+
+class LiveSite:
+    def __init__(self, loaded: Loaded, journal: Journal) -> None:
+        self.journal = journal
+        self.refused = False
+        """Whether the files on disk are ones that were refused."""
+        self._loaded, self._seen = loaded, loaded.stamps
+        self._looked = self._tried = -LOOK_SECONDS
+        self._lock = Lock()
+
+    def current(self) -> Loaded:
+        """One request now and then looks at the files; the others carry on with the site as it was."""
+        if self._seen is not None and time.monotonic() - self._looked > LOOK_SECONDS and self._lock.acquire(False):
+            try:
+                self._follow()
+            finally:
+                self._lock.release()
+        return self._loaded
+
+    def _follow(self) -> None:
+        old = self._loaded.site
+        now = stamps(old)
+        if any(0 <= time.time() - changed / 1e9 < SETTLE_SECONDS for changed, _ in now.values()):
+            return
+        self._looked = time.monotonic()
+        if now == self._seen and not self.refused:
+            return
+        if now == self._seen and time.monotonic() - self._tried < 30 * LOOK_SECONDS:
+            return  # tried again at times, since what was missing may be a file that only the new settings name
+        self._seen, self._tried = now, time.monotonic()
+        try:
+            site = load_site(old.folder)
+            if site.settings.database_url != old.settings.database_url:
+                raise BadFile(site.document.fault(("database_url",), "a new database needs a restart."))
+            service = build_service(site)
+            self.journal.add_configuration(site)
+        except (BadFile, StoreUnavailable) as error:
+            self.refused = True
+            log.error("change to the site refused", extra={"fields": {"faults": str(error).splitlines()}})
+        else:
+            self._loaded, self.refused = Loaded(site, service, now), False
+            log.info("site reloaded", extra={"fields": {"configuration": site.fingerprint}})
