@@ -104,10 +104,10 @@ def load_site(folder: Path | None) -> Site:
         return read_folder(folder / name, *suffixes) if folder else []
 
     advice_file, advice = shipped_advice()
-    vocabulary = read_vocabulary(shipped_vocabulary())
     given = attempt(lambda: load_settings(folder)) or load_settings(None)
     settings, document = given.settings, given.document
     rulebook = attempt(lambda: load_rulebook(own("rules", *_YAML), settings.rules, settings.must_be_known))
+    vocabulary = rulebook.vocabulary if rulebook else read_vocabulary(shipped_vocabulary())
     mappings = attempt(
         lambda: load_mappings(vocabulary, own("mappings", *_YAML), own("value_sets", ".csv"), settings.code_systems)
     )

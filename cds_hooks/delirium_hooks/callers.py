@@ -1,15 +1,17 @@
 """Who is calling: the signed JWT that a CDS client sends with every request."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, NamedTuple
 
 import jwt
+from jwt.utils import base64url_decode
+from msgspec import DecodeError, json
 
 ALGORITHMS = [f"{family}{bits}" for family in ("ES", "RS", "PS") for bits in (256, 384, 512)]
 SKEW_SECONDS = 60
+_PART = json.Decoder(dict[str, Any])
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,9 @@ def verify(authorization: str, audience: str, clients: Mapping[str, Client]) -> 
     if scheme.lower() != "bearer":
         raise Untrusted("no bearer token")
     try:
-        unverified = jwt.decode_complete(token, options={"verify_signature": False})
-        header, client = unverified["header"], clients.get(unverified["payload"].get("iss"))
+        # Unverified, and only to choose the key.
+        header, claims = (_PART.decode(base64url_decode(part)) for part in token.split(".")[:2])
+        client = clients.get(claims.get("iss", ""))
         if client is None:
             raise Untrusted("unknown issuer")
         if str(header.get("typ")).upper() != "JWT" or header.get("alg") not in ALGORITHMS:
@@ -50,7 +53,7 @@ def verify(authorization: str, audience: str, clients: Mapping[str, Client]) -> 
         # A `jku` is never followed. It may only agree with the address that the site gave.
         if client.jwks_url and header.get("jku", client.jwks_url) != client.jwks_url:
             raise Untrusted("jku is not the client's jwks_url")
-        if (key := client.key(header.get("kid"))) is None:
+        if (key := client.key(header.get("kid", ""))) is None:
             raise Untrusted("unknown kid")
         claims = jwt.decode(
             token,
@@ -61,8 +64,8 @@ def verify(authorization: str, audience: str, clients: Mapping[str, Client]) -> 
             options={"require": ["iss", "aud", "exp", "iat", "jti"]},
         )
         expires = float(claims["exp"]) + SKEW_SECONDS
-    except (jwt.PyJWTError, TypeError, ValueError, OverflowError, RecursionError) as error:
+    except (jwt.PyJWTError, DecodeError, TypeError, ValueError, OverflowError, RecursionError) as error:
         raise Untrusted(type(error).__name__) from None
     if client.tenant and claims.get("tenant") != client.tenant:
         raise Untrusted("wrong tenant")
-    return Token(client, sha256(json.dumps([client.issuer, claims["jti"]]).encode()).hexdigest(), expires)
+    return Token(client, sha256(json.encode([client.issuer, claims["jti"]])).hexdigest(), expires)

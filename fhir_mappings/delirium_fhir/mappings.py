@@ -110,6 +110,9 @@ def load_mappings(
 
     mapping_files = [*read_folder(_PACKAGE / "shipped", ".yaml"), *own_mappings]
     each(mapping_files, read)
+    for name in vocabulary.keys() - cues.keys():
+        unmapped = {"cue": name, "kind": "stated"}
+        cues[name] = base.Stated.model_validate(unmapped, context={"vocabulary": vocabulary, "systems": systems})
     diagnoses = DiagnosisTable(CodeTable(rows["diagnoses"]), systems, patterns)
     return Mappings(cues, systems, diagnoses, sets, rows, [*mapping_files, *own_value_sets, *shipped.values()])
 

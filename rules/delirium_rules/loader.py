@@ -1,6 +1,7 @@
 """Rule files, shipped and a site's own, into a rulebook."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from importlib.resources import files
 
@@ -37,6 +38,8 @@ def read_rule(file: File, vocabulary: Vocabulary) -> Rule:
     kind = str(document.data.get("kind", ""))
     if kind not in KINDS:
         raise BadFile(document.fault(("kind",), not_one_of("kind", kind, KINDS)))
+    declared = {"new_cues": document.data.get("new_cues", {})}
+    vocabulary = {**replace(document, data=declared, faults=()).to(dict[str, dict[str, Cue]])["new_cues"], **vocabulary}
     rule = document.to(KINDS[kind], vocabulary=vocabulary, sources=list(document.data.get("sources", ())))
     if rule.run(lambda name: vocabulary[name].unknown).exits == {"not_flagged"}:
         fault = "this rule can never flag anyone, so it would clear an empty record. Check its exits and cut-off."
@@ -63,8 +66,15 @@ def assemble(
     """A rule in a later layer replaces one of the same id. A rule without a role is off."""
     vocabulary = read_vocabulary(vocabulary_file)
     found = {name: pair for layer in layers for name, pair in _by_id(layer, vocabulary).items()}
+    whole = dict(vocabulary)
+    for rule, file in found.values():
+        for name, cue in rule.new_cues.items():
+            if whole.setdefault(name, cue).model_dump() != cue.model_dump():
+                raise BadFile(
+                    Document.parse(file).fault(("new_cues", name), "this cue exists, defined otherwise. Rename it.")
+                )
     return Rulebook(
-        vocabulary,
+        whole,
         rules={name: rule for name, (rule, _) in found.items()},
         roles={name: roles.get(name, "off") for name in [*roles, *found] if name in found},
         must_be_known=tuple(must_be_known),

@@ -12,7 +12,7 @@ from delirium_rules.files import Model
 from delirium_rules.results import Outcome, Result, Trace
 from delirium_rules.sources import Number, Source, SourceName, read_span
 from delirium_rules.values import Lookup, Value, format_span
-from delirium_rules.vocabulary import CueName, Vocabulary, vocabulary_of
+from delirium_rules.vocabulary import Cue, CueName, Vocabulary, vocabulary_of
 
 
 class Accuracy(Model):
@@ -53,6 +53,8 @@ class Rule(Model, ABC):
     population: str | None = None
     caveat: str | None = None
     """One sentence that a card shows with the rule's answer."""
+    new_cues: dict[str, Cue] = {}
+    """Cues that the vocabulary lacks. A stated value gives them, or a site's mapping."""
     sources: dict[str, Source]
     eligibility: tuple[SourcedCondition, ...] = ()
     validated_in: tuple[SourcedCondition, ...] = ()

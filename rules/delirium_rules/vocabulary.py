@@ -1,15 +1,20 @@
 """The cues that rules may name: their kinds, plausible values and wording."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, ValidationInfo
+from pydantic import AfterValidator, ValidationInfo, model_validator
 
 from delirium_rules.files import Model, not_one_of
 from delirium_rules.values import MAYBE, Level, Span, Value, format_number, format_span
 
 _YES_NO = {"true": True, "yes": True, "false": False, "no": False}
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"(?<=\D)[\W_]+(?=\D)", "", text.strip().lower())
 
 
 class Cue(Model):
@@ -19,6 +24,17 @@ class Cue(Model):
     unit: str | None = None
     values: dict[str, str] = {}
     """A category's levels, each with its wording."""
+
+    @model_validator(mode="after")
+    def _says_what_it_can_be(self) -> Self:
+        numeric = self.kind in ("integer", "number")
+        if numeric != bool(self.range) or (self.kind == "category") != bool(self.values):
+            raise ValueError(
+                "a number needs `range: [low, high]`, a category needs `values`, and nothing else has them."
+            )
+        if self.range and self.range[0] >= self.range[1]:
+            raise ValueError("`range` holds the lowest plausible value, then the highest.")
+        return self
 
     @cached_property
     def unknown(self) -> Value:
@@ -33,9 +49,11 @@ class Cue(Model):
 
     def level(self, text: str) -> Level:
         """The level that a person means by `text`, whatever its case and hyphens."""
-        squeezed = "".join(filter(str.isalnum, text.lower()))
+        if text in self.values:
+            return text
+        squeezed = _squeezed(text)
         spellings: Mapping[str, Level] = (
-            _YES_NO if self.kind == "boolean" else {name.replace("_", ""): name for name in self.values}
+            _YES_NO if self.kind == "boolean" else {_squeezed(name): name for name in self.values}
         )
         if squeezed not in spellings:
             raise ValueError(not_one_of("value", text, self.values or _YES_NO))

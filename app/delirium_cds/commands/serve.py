@@ -41,7 +41,7 @@ def serve(folder: Path, host: str, port: int, workers: int) -> None:
     loaded = Loaded(site, build_service(site), stamps(site))
     database = open_store(site, create=True)
     Journal(database).add_configuration(site)
-    database.engine.dispose()  # a connection must not cross a fork
+    database.close()  # a connection must not cross a fork
     listener, parent = listen(host, port), os.getpid()
     start_logging()
     logging.getLogger(__name__).info("serving", extra={"fields": {"host": host, "port": listener.getsockname()[1]}})

@@ -1,6 +1,6 @@
 """Connecting to the store, and bringing its tables up to date."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.resources import files
 from importlib.util import find_spec
@@ -9,9 +9,11 @@ from threading import Lock
 from typing import Any
 
 from msgspec import json
-from sqlalchemy import Connection, Insert, Table, create_engine, event, make_url
+from sqlalchemy import ClauseElement, Connection, Insert, PoolProxiedConnection, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from delirium_cds.failures import Failure, MissingExtra
 
@@ -33,13 +35,15 @@ class Database:
             "json_serializer": lambda value: json.encode(value).decode(),
             "json_deserializer": json.decode,
             "pool_size": 16,
+            "pool_use_lifo": True,  # the connection used last has the warmest cache
             "pool_timeout": _WAIT_SECONDS,
         }
         # SQLite has one writer at a time. Threads queue here, since its own waiting is by sleeping.
         self._writer: AbstractContextManager[Any] = Lock() if self.is_sqlite else nullcontext()
+        self._kept: dict[bool, PoolProxiedConnection] = {}
         if self.is_sqlite:
             address = address.set(database=str(self.file))
-            self.engine = create_engine(address, connect_args={"timeout": _WAIT_SECONDS}, **options)
+            self.engine = create_engine(address, connect_args={"timeout": _WAIT_SECONDS}, paramstyle="named", **options)
             event.listen(self.engine, "connect", _prepare_sqlite)
             return
         if not find_spec("psycopg"):
@@ -54,16 +58,40 @@ class Database:
             with self.engine.connect() as connection:
                 yield connection
         except SQLAlchemyError as error:
-            cause = type(getattr(error, "orig", error)).__name__
-            raise StoreUnavailable(
-                f"The database cannot be used ({cause}). Check database_url, and that it is up."
-            ) from error
+            raise _unavailable(error) from error
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """One transaction, durable once the block ends."""
         with self._writer, self.reading() as connection, connection.begin():
             yield connection
+
+    @contextmanager
+    def cursor(self, *, durable: bool = True) -> Iterator[DBAPICursor]:
+        """One transaction for `Prepared` statements. One that is not `durable` becomes so with the next that is."""
+        try:
+            with self._writer:
+                connection = self._sqlite_connection(durable) if self.is_sqlite else self.engine.raw_connection()
+                try:
+                    yield connection.cursor()
+                    connection.commit()
+                finally:
+                    connection.rollback() if self.is_sqlite else connection.close()
+        except (SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error) as error:
+            raise _unavailable(error) from error
+
+    def _sqlite_connection(self, durable: bool) -> PoolProxiedConnection:
+        """Kept out of the pool, since the lock lets only one thread at it."""
+        if durable not in self._kept:
+            self._kept[durable] = connection = self.engine.raw_connection()
+            connection.detach()
+            connection.cursor().execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        return self._kept[durable]
+
+    def close(self) -> None:
+        while self._kept:
+            self._kept.popitem()[1].close()
+        self.engine.dispose()
 
     def insert_new(self, table: Table) -> Insert:
         """An insert that leaves an existing row alone, and returns the key of a new one."""
@@ -95,3 +123,25 @@ class Database:
 def _prepare_sqlite(connection: Any, _: Any) -> None:
     for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _unavailable(error: BaseException) -> StoreUnavailable:
+    cause = type(getattr(error, "orig", error)).__name__
+    return StoreUnavailable(f"The database cannot be used ({cause}). Check database_url, and that it is up.")
+
+
+class Prepared:
+    """A statement compiled once and run on the driver. SQLAlchemy's own execution would double a hook's overhead."""
+
+    def __init__(self, database: Database, statement: ClauseElement, columns: Sequence[str] | None = None) -> None:
+        dialect = database.engine.dialect
+        compiled = statement.compile(dialect=dialect, column_keys=columns)
+        assert isinstance(compiled, SQLCompiler)
+        self._sql = compiled.string
+        binds = compiled.bind_names.items()
+        self._converters = {name: bind.type.dialect_impl(dialect).bind_processor(dialect) for bind, name in binds}
+
+    def __call__(self, cursor: DBAPICursor, values: Mapping[str, Any]) -> Sequence[Any]:
+        converters = self._converters.items()
+        cursor.execute(self._sql, {name: to(values[name]) if to else values[name] for name, to in converters})
+        return cursor.fetchall() if cursor.description else ()

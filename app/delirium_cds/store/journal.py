@@ -6,10 +6,10 @@ from hashlib import sha256
 from math import inf
 
 from msgspec import json, to_builtins
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Text, bindparam, cast, select
 
 from delirium_cds.site import Site
-from delirium_cds.store.database import Database
+from delirium_cds.store.database import Database, Prepared
 from delirium_cds.store.schema import assessments, cards, configurations, feedback, files, tokens
 from delirium_cds.store.snapshots import snapshot
 from delirium_hooks.answers import Answer
@@ -19,14 +19,11 @@ from delirium_hooks.service import Asked
 
 _SWEEP_SECONDS = 600
 
-# Built once: building a statement costs more than running it.
-_ADD_ASSESSMENT = assessments.insert().returning(assessments.c.id)
-_ADD_CARD = cards.insert()
 _OVERRIDDEN = (
-    select(cards.c.subjects)
+    select(cast(cards.c.subjects, Text))
     .join(feedback)
-    .where(feedback.c.patient == bindparam("patient"), feedback.c.at > bindparam("since"))
-    .where(feedback.c.client == bindparam("client"), feedback.c.outcome == "overridden")
+    .where(*(feedback.c[name] == bindparam(name) for name in ("patient", "client", "outcome")))
+    .where(feedback.c.at > bindparam("since"))
 )
 _CARD = (
     select(cards.c.topic, assessments.c.patient)
@@ -35,27 +32,15 @@ _CARD = (
 )
 
 
-def insert_answer(connection: Connection, asked: Asked, answer: Answer, shown: bool) -> int:
-    assessment = answer.assessment
-    row = {
-        **vars(asked),
-        "status": assessment and assessment.status,
-        "silences": answer.silences,
-        "detail": assessment and snapshot(assessment),
-    }
-    number: int = connection.execute(_ADD_ASSESSMENT, row).scalar_one()
-    if answer.cards:
-        rows = [
-            {**vars(card), "uuid": card.body["uuid"], "assessment": number, "shown": shown} for card in answer.cards
-        ]
-        connection.execute(_ADD_CARD, rows)
-    return number
-
-
 class Journal:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._add_token = database.insert_new(tokens)
+        self._add_token = Prepared(database, database.insert_new(tokens))
+        self._drop_tokens = Prepared(database, tokens.delete().where(tokens.c.expires < bindparam("before")))
+        self._overridden = Prepared(database, _OVERRIDDEN)
+        self._add_card = Prepared(database, cards.insert().inline())
+        given = [column.name for column in assessments.c if not column.primary_key]
+        self._add_assessment = Prepared(database, assessments.insert().returning(assessments.c.id), given)
         self._swept = -inf
 
     def add_configuration(self, site: Site) -> None:
@@ -67,20 +52,32 @@ class Journal:
                     connection.execute(self.database.insert_new(files), stored).all()
 
     def first_use(self, token: Token, now: datetime) -> bool:
-        with self.database.writing() as connection:
+        with self.database.cursor(durable=False) as cursor:
             if abs(now.timestamp() - self._swept) > _SWEEP_SECONDS:
                 self._swept = now.timestamp()
-                connection.execute(tokens.delete().where(tokens.c.expires < self._swept - _SWEEP_SECONDS))
-            return bool(connection.execute(self._add_token, {"digest": token.digest, "expires": token.expires}).first())
+                self._drop_tokens(cursor, {"before": self._swept - _SWEEP_SECONDS})
+            return bool(self._add_token(cursor, {"digest": token.digest, "expires": token.expires}))
 
     def overridden(self, client: str, patient: str, since: datetime) -> Collection[str]:
-        with self.database.reading() as connection:
-            found = connection.execute(_OVERRIDDEN, {"client": client, "patient": patient, "since": since}).scalars()
-            return {subject for subjects in found for subject in subjects}
+        with self.database.cursor() as cursor:
+            found = self._overridden(
+                cursor, {"client": client, "patient": patient, "outcome": "overridden", "since": since}
+            )
+        return {subject for (subjects,) in found for subject in json.decode(subjects)}
 
-    def add_answer(self, asked: Asked, answer: Answer, shown: bool) -> None:
-        with self.database.writing() as connection:
-            insert_answer(connection, asked, answer, shown)
+    def add_answer(self, asked: Asked, answer: Answer, shown: bool) -> int:
+        assessment = answer.assessment
+        row = {
+            **vars(asked),
+            "status": assessment and assessment.status,
+            "silences": answer.silences,
+            "detail": assessment and snapshot(assessment),
+        }
+        with self.database.cursor() as cursor:
+            number: int = self._add_assessment(cursor, row)[0][0]
+            for card in answer.cards:
+                self._add_card(cursor, {**vars(card), "uuid": card.body["uuid"], "assessment": number, "shown": shown})
+        return number
 
     def add_feedback(self, client: str, items: Sequence[FeedbackItem], now: datetime) -> list[tuple[str, str]]:
         """Feedback on a card that this client was never given is dropped."""

@@ -54,7 +54,7 @@ class Mapping(Model):
     source: str | None = None
     about: Literal["patient", "baseline", "plan", "operation"] = "patient"
     """`baseline`: from before the operation. `plan` and `operation`: belongs to one, known before it or after."""
-    within_days: Positive
+    within_days: Positive = 90
     """How long a result or a stated value lasts."""
     units: dict[str, Positive] = {}
 

@@ -5,7 +5,6 @@ charlson_index:
   source: >-
     Quan's 2005 ICD-9-CM and ICD-10 lists with Charlson's 1987 weights, and no age points: with them, every
     patient of 65 would leave the pre-op tree at its first step. The SNOMED members are model-labelled.
-  within_days: 90
   categories:
     charlson_mi: {name: myocardial infarction, weight: 1}
     charlson_chf: {name: heart failure, weight: 1}
@@ -28,7 +27,6 @@ charlson_index:
 cognitive_impairment:
   kind: presence
   source: The MMSE limit is ESAIC's (2024). The other limits are this project's choice.
-  within_days: 90
   diagnoses: [dementia, mci, cognitive_impairment_unspecified]
   perhaps: [charlson_dementia]
   tests:
@@ -38,13 +36,11 @@ cognitive_impairment:
 
 previous_delirium:
   kind: presence
-  within_days: 90
   diagnoses: [delirium, delirium_substance]
   perhaps: [delirium_possible]  # confusion and encephalopathy are often coded in its place
 
 hip_fracture:
   kind: presence
-  within_days: 90
   diagnoses: [hip_fracture]
   unresolved: true
   recorded_within_days: 90

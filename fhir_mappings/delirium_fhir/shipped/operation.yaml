@@ -1,5 +1,5 @@
 # The operation and its course. Which codes are operations is in value_sets/procedures.csv.
-# `within_days` is how long a result, or a value stated by a feed or a clinician, lasts.
+# `within_days` is how long a result, or a value stated by a feed or a clinician, lasts: 90 unless given.
 
 phase:
   kind: phase
@@ -10,30 +10,27 @@ phase:
   order_overdue_days: 7
   surgical_categories: [SNOMED|387713003]
 
-surgery_site: {kind: site, about: plan, within_days: 90}
-cardiac_surgery: {kind: flag, tag: cardiac, about: plan, within_days: 90}
-emergency: {kind: emergency, priorities: [urgent, asap, stat], asa_cue: asa_class, about: plan, within_days: 90}
+surgery_site: {kind: site, about: plan}
+cardiac_surgery: {kind: flag, tag: cardiac, about: plan}
+emergency: {kind: emergency, priorities: [urgent, asap, stat], asa_cue: asa_class, about: plan}
 
 anaesthesia_minutes:
   kind: anaesthesia
   about: operation
-  within_days: 90
   units: {min: 1, minutes: 1, mins: 1, h: 60, hours: 60, s: 0.016666666666666666}
 
 extubation_minutes:
   kind: delay
   tag: extubation
   about: operation
-  within_days: 90
   units: {min: 1, minutes: 1, mins: 1, h: 60, hours: 60, s: 0.016666666666666666}
 
-icu_admission: {kind: intensive_care, within_hours: 24, about: operation, within_days: 90}
+icu_admission: {kind: intensive_care, within_hours: 24, about: operation}
 
 blood_loss_ml:
   kind: observation
   source: Codes seen in published lists; their meaning is model-labelled.
   about: operation
-  within_days: 90
   until_hours: 24  # later values are drain output
   codes: [LOINC|9110-8, LOINC|81661-1, SNOMED|250771004]
   units: {mL: 1, ml: 1, cc: 1, cm3: 1, dL: 100, L: 1000, l: 1000}
@@ -42,7 +39,6 @@ nlr:
   kind: ratio
   source: Codes seen in published lists; their meaning is model-labelled.
   about: operation
-  within_days: 90
   counts:
     absolute:
       numerator: [LOINC|751-8, LOINC|753-4, LOINC|26499-4]

@@ -1,6 +1,6 @@
 # Age, and the scores of a pre-op assessment.
 
-age: {kind: age, within_days: 90, units: {a: 1, years: 1}}
+age: {kind: age, units: {a: 1, years: 1}}
 
 asa_class:
   kind: observation
