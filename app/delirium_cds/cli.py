@@ -7,19 +7,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from delirium_cds import cli_workbench
 from delirium_cds.failures import Failure
+from delirium_cds.options import AnySite, Json, Port, Site, Time
 
 # Rich tracebacks would print local variables, and those hold patient data.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 audit = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(audit, name="audit", help="Look up, replay, export and prune stored assessments.")
-
-_SITE = Option("--site", envvar="DELIRIUM_CDS_SITE", metavar="DIR", help="The folder that holds site.yaml.")
-AnySite = Annotated[Path | None, _SITE]
-Site = Annotated[Path, _SITE]
-Json = Annotated[bool, Option("--json", help="Print only JSON, one line an item.")]
-Port = Annotated[int, Option(min=0, max=65535, help="The port to listen on.")]
-Time = Annotated[str | None, Option(metavar="TIME", help="ISO 8601. Without an offset, in the site's zone.")]
+app.add_typer(cli_workbench.app)
 
 
 @app.callback()
