@@ -1,7 +1,7 @@
 """A hook call into a record: what was prefetched, and what can still be fetched before the deadline."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from string import digits
@@ -11,8 +11,8 @@ from msgspec import Raw
 
 from delirium_fhir.decoding import NotFhir, Page, decode
 from delirium_fhir.record import Record
-from delirium_fhir.resources import Medication, MedicationRequest, MedicationUse, Resource
-from delirium_fhir.searches import MEDICINES, Results, Search, the_patient, to_record
+from delirium_fhir.resources import MedicationRequest, Resource
+from delirium_fhir.searches import MEDICINES, Results, Search, missing_medications, the_patient, to_record
 from delirium_fhir.sources.http import is_beneath
 from delirium_fhir.sources.rest import Server
 from delirium_hooks.messages import Call, Refusal
@@ -82,20 +82,12 @@ def read_record(
         def read_medication(link: str) -> None:
             more.extend(server.complete(Results("Medication"), link, deadline).resources)
 
-        ordered = _missing_medications(drafts, at_hand())
+        ordered = missing_medications(drafts, at_hand())
         _in_parallel([*jobs, *(partial(read_medication, link) for link in ordered)], deadline)
         if "prescriptions" in results:
-            taken = _missing_medications(at_hand(), at_hand()) - ordered
+            taken = missing_medications(at_hand(), at_hand()) - ordered
             _in_parallel([partial(read_medication, link) for link in taken], deadline)
     return to_record(patient, results, more, drafts)
-
-
-def _missing_medications(uses: Iterable[Resource], at_hand: Iterable[Resource]) -> set[str]:
-    known = {key for resource in at_hand if isinstance(resource, Medication) for key in resource.keys}
-    references = (use.medication_reference for use in uses if isinstance(use, MedicationUse))
-    return {
-        r.reference for r in references if r and r.reference and r.key not in known and "Medication/" in r.reference
-    }
 
 
 def _in_parallel(jobs: Sequence[Callable[[], object]], deadline: float) -> None:

@@ -1,7 +1,7 @@
 """The one pure function from a record to an assessment, so that what was validated is what runs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from typing import Any, get_args
@@ -13,10 +13,11 @@ from delirium_fhir.diagnoses import read_diagnoses
 from delirium_fhir.findings import Finding
 from delirium_fhir.kinds import base
 from delirium_fhir.mappings import Mappings
-from delirium_fhir.observations import Observations
+from delirium_fhir.observations import Observations, Wanted
 from delirium_fhir.operations import Operation, find_operations
 from delirium_fhir.procedures import read_acts
 from delirium_fhir.record import Record
+from delirium_fhir.screens import Cadence, Screening, next_screen, standing_positive
 from delirium_fhir.situation import Facts, Situation
 from delirium_fhir.stays import read_stays
 from delirium_rules.results import Outcome
@@ -35,16 +36,23 @@ class Setup:
     silent_too: bool = False
     extra_cues: tuple[str, ...] = ()
     """Cues to report although no rule uses them."""
+    cadence: Cadence | None = None
+    """None until the site names its screening instrument, or every bed would look overdue."""
 
     @cached_property
     def in_use(self) -> list[base.Mapping]:
         rules = self.rulebook.running if self.silent_too else self.rulebook.shown
-        return self.mappings.behind([*self.rulebook.cues_of(rules), *self.extra_cues])
+        return self.mappings.behind([*self.rulebook.cues_of(rules), *self.extra_cues, self.mappings.screens.cue])
 
     @cached_property
     def observation_codes(self) -> frozenset[Code]:
         mapped = (code for mapping in self.in_use for code in mapping.observation_codes())
         return frozenset([*mapped, *(Code(STATED, mapping.cue) for mapping in self.in_use)])
+
+    @cached_property
+    def deciding(self) -> "Setup":
+        """Without silent rules and extra cues, whose unreadable data must not change a status."""
+        return replace(self, silent_too=False, extra_cues=())
 
     @cached_property
     def bare_codes(self) -> frozenset[str]:
@@ -64,6 +72,7 @@ class Assessment:
     gaps: tuple[Gap, ...]
     doubt: Doubt
     alive: bool
+    screening: Screening
     situation: Situation
     """The operation that the status is for, and the facts behind it."""
 
@@ -88,13 +97,16 @@ def read_facts(record: Record, as_of: datetime, setup: Setup) -> Facts:
     chart, mappings = Chart(record, as_of, setup.zone), setup.mappings
     windows = mappings.phase.windows
     acts = read_acts(chart, mappings.procedures)
+    wanted = Wanted(setup.observation_codes, setup.bare_codes, setup.deciding.observation_codes)
+    observations = Observations(chart, mappings.systems, wanted)
     return Facts(
         chart,
-        read_diagnoses(chart, mappings.diagnoses, setup.diagnosis_sets),
-        Observations(chart, mappings.systems, setup.observation_codes, setup.bare_codes),
+        read_diagnoses(chart, mappings.diagnoses, setup.deciding.diagnosis_sets),
+        observations,
         acts,
         find_operations(acts, chart.now, windows),
         read_stays(chart, mappings.places, mappings.systems),
+        mappings.screens.results(observations),
         windows,
         mappings.systems,
         mappings.places,
@@ -117,8 +129,22 @@ def assess(record: Record, as_of: datetime, setup: Setup) -> Assessment:
     )
     applying = [rulebook.rules[rule] for rule, result in verdict.results.items() if result.eligible is not False]
     cues = {name: situation.find(name) for name in [*rulebook.cues_of(applying), *setup.extra_cues]}
+    screening = _screening(facts, setup) if alive else Screening(None, None, None, None)
     gaps = tuple(dict.fromkeys(facts.chart.gaps))
-    return Assessment(record.id, as_of, verdict, cues, gaps, doubt, alive, situation)
+    return Assessment(record.id, as_of, verdict, cues, gaps, doubt, alive, screening, situation)
+
+
+def _screening(facts: Facts, setup: Setup) -> Screening:
+    results, now, mapping = facts.screens, facts.chart.now, setup.mappings.screens
+    stands, lasts = mapping.positive_stands_hours * dates.HOUR, mapping.within_days * dates.DAY
+    positive = standing_positive(results, now, stands, lasts)
+    last = results[-1] if results and results[-1].when.high >= now - lasts else None
+    if not setup.cadence:
+        return Screening(last, positive, None, None)
+    due, next_at = next_screen(results, facts.operations, bool(positive), now, setup.cadence)
+    # Unseen results may have been done since; an unseen operation may have started the clock.
+    unseen = "Observation" if due in ("due", "overdue") else "Procedure"
+    return Screening(last, positive, *(("unknown", None) if unseen in facts.chart.incomplete else (due, next_at)))
 
 
 def _is_alive(chart: Chart) -> bool:

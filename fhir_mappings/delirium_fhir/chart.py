@@ -36,6 +36,9 @@ class Chart:
             if kind in record.incomplete
         ]
         self.incomplete = set(record.incomplete)
+        if why := record.incomplete.get("Patient"):
+            self.gaps.append(Gap(f"The request for the Patient {why}.", "incomplete"))
+            self.incomplete |= SEARCHES.keys()
         if record.of(Untyped) or any(isinstance(draft, Untyped) for draft in record.drafts):
             self.gaps.append(Gap("An entry could not be read at all, and may have been anything.", "incomplete"))
             self.incomplete |= SEARCHES.keys()

@@ -14,6 +14,7 @@ _TYPES: dict[str, type[r.Resource]] = {
     for kind in (
         *(r.Observation, r.Condition, r.Procedure, r.ServiceRequest, r.Encounter, r.Patient, r.Location),
         *(r.Medication, r.MedicationRequest, r.MedicationStatement, r.OperationOutcome, r.Bundle),
+        *(r.Group, r.List),
     )
 }
 UNDECODABLE = (DecodeError, UnicodeDecodeError, RecursionError)

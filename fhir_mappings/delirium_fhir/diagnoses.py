@@ -98,7 +98,7 @@ def read_diagnoses(chart: Chart, table: DiagnosisTable, counted: Tags) -> list[D
         known = True if recorded is dates.UNDATED else dates.has_begun(recorded, chart.now)
         matters = anything or not counted.isdisjoint(possible)
         if chart.unreadable(condition, matters=matters):
-            if matters:
+            if possible or anything:
                 diagnoses.append(Diagnosis(condition, _NOTHING, possible, anything, dates.UNDATED, False))
         elif known is not False:
             sure = certain if known and all(verdicts) else _NOTHING

@@ -21,6 +21,7 @@ from delirium_fhir.resources import (
 )
 from delirium_fhir.situation import Facts
 
+HOME_DRUG = "it continues a home drug"
 _AT_HOME = {"community", "discharge", "patientspecified"}
 
 
@@ -98,7 +99,7 @@ def _excuses(order: MedicationRequest, drug: Drug, name: str, facts: Facts, drug
         if _ordered_for(order, exemption, facts, drugs) or _on_chart(exemption, facts, drugs):
             yield f"it is for {exemption.label}"
     if any(name in home.ingredients and not _is_local(home) for home in _home_drugs(order, facts, drugs)):
-        yield "it continues a home drug"
+        yield HOME_DRUG
 
 
 def _in_theatre(facts: Facts) -> bool:
@@ -152,7 +153,7 @@ def _home_drugs(order: MedicationRequest, facts: Facts, drugs: DrugList) -> Iter
     renewed = record.resolve(order.prior_prescription, MedicationRequest)
     for request in (order, *record.of(MedicationRequest)):
         reported = request.reported_boolean or request.reported_reference
-        if request is order or request.key == order.key:
+        if request.key == order.key and order.status != "active":
             if reported:
                 yield recognise(request, record, drugs)
         elif request.status == "active" or request is renewed:

@@ -13,7 +13,7 @@ from pydantic import PlainValidator, ValidationInfo
 
 from delirium_fhir.codes import CodeSystems, CodeTable, Row
 from delirium_fhir.diagnoses import DiagnosisTable
-from delirium_fhir.kinds import base, course, diagnosis, observation, operation, patient, ratio
+from delirium_fhir.kinds import base, course, diagnosis, observation, operation, patient, ratio, screen
 from delirium_fhir.procedures import ProcedureTable
 from delirium_fhir.value_sets import read_code_systems, read_rows
 from delirium_rules.files import BadFile, Document, File, each, not_one_of, read_folder
@@ -32,6 +32,7 @@ KINDS: dict[str, type[base.Mapping]] = {
     "delay": course.Delay,
     "intensive_care": course.IntensiveCare,
     "ratio": ratio.Ratio,
+    "screen": screen.Screens,
     "stated": base.Stated,
 }
 TABLES = ("diagnoses", "procedures", "places", "drugs")
@@ -62,6 +63,12 @@ class Mappings:
         phase = self.cues["phase"]
         assert isinstance(phase, operation.Phase)
         return phase
+
+    @cached_property
+    def screens(self) -> screen.Screens:
+        screens = self.cues["delirium_screen"]
+        assert isinstance(screens, screen.Screens)
+        return screens
 
     @cached_property
     def procedures(self) -> ProcedureTable:
@@ -133,6 +140,6 @@ def _merged(earlier: Any, later: Any) -> Any:
         return [*later, *earlier]  # in this order, a fault's position is its position in the later file
     if not (isinstance(earlier, dict) and isinstance(later, dict)):
         return later
-    if "kind" in earlier and later.get("kind", earlier["kind"]) != earlier["kind"]:
+    if earlier.get("kind") not in (None, "phase", "screen", later.get("kind", earlier.get("kind"))):
         earlier = {"cue": earlier["cue"]}
     return earlier | {key: _merged(earlier.get(key), value) for key, value in later.items()}

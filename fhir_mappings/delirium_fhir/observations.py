@@ -18,11 +18,19 @@ class Measurement(NamedTuple):
     when: Span
 
 
+class Wanted(NamedTuple):
+    codes: frozenset[Code]
+    bare: frozenset[str]
+    """The codes without their systems, to pass over most results quickly."""
+    deciding: frozenset[Code]
+    """Those that can change a status."""
+
+
 class Observations:
     """The Observations known at the chart's moment that have one of the wanted codes."""
 
-    def __init__(self, chart: Chart, systems: CodeSystems, wanted: frozenset[Code], bare: frozenset[str]) -> None:
-        """`bare` holds the wanted codes without their systems, to pass over most results quickly."""
+    def __init__(self, chart: Chart, systems: CodeSystems, wanted: Wanted) -> None:
+        bare, self._deciding = wanted.bare, wanted.deciding
         self._by_code: dict[Code, list[Measurement]] = {}
         self._illegible: list[Measurement] = []
         for observation in chart.record.of(Observation):
@@ -34,7 +42,7 @@ class Observations:
                 continue
             for coding in concept.coding or ():
                 if coding.code in bare:
-                    self._add(chart, observation, wanted.intersection(systems.codes(concept)))
+                    self._add(chart, observation, wanted.codes.intersection(systems.codes(concept)))
                     break
             else:
                 if observation.faults:
@@ -49,7 +57,7 @@ class Observations:
         instant = chart.when(observation, observation.effective_date_time or observation.effective_instant)
         issued = chart.when(observation, observation.issued)
         when = instant or end or start or issued or dates.UNDATED
-        if chart.unreadable(observation):
+        if chart.unreadable(observation, matters=not codes.isdisjoint(self._deciding)):
             when = dates.UNDATED
         elif observation.status == "registered" or (issued or when).low > chart.now:
             return

@@ -123,7 +123,8 @@ def belongs_to(
             return True
     else:
         sitting = []
-    if any(other.is_named_by(resource) for other in others):
+    # Its focus may be an operation that has since been cancelled.
+    if any(other.is_named_by(resource) for other in others) or (operation and getattr(resource, "focus", None)):
         return False
     others = [other for other in others if other not in sitting]
     if operation is None:

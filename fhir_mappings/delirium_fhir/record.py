@@ -6,7 +6,7 @@ from datetime import UTC
 from typing import TypeVar, cast
 
 from delirium_fhir import dates
-from delirium_fhir.resources import Clinical, Patient, Reference, Resource
+from delirium_fhir.resources import Clinical, Observation, Patient, Reference, Resource
 
 R = TypeVar("R", bound=Resource)
 _NEVER_COUNTED = {"entered-in-error", "cancelled", "not-done", "revoked"}
@@ -22,16 +22,19 @@ class Record:
         incomplete: Mapping[str, str] | None = None,
         shared: Mapping[str, Resource] | None = None,
         aliases: Iterable[str] = (),
-        on_ward: bool = False,
+        anyones: bool = False,
     ) -> None:
         """
         `drafts` are a hook's unsigned orders. `incomplete` names the resource types whose search failed or was
         partial, each with what happened. `shared` holds, by key, Locations and Medications that belong to no one.
-        `aliases` are further keys by which references name the patient.
+        `aliases` are further keys by which references name the patient. With `anyones`, no resource is left out
+        for being about someone else.
         """
         self.patient = patient
         self.incomplete = incomplete or {}
-        self.on_ward = on_ward
+        self.on_ward = False
+        """Whether the patient has a place on a ward census."""
+        self._anyones = anyones
         self._shared = shared or {}
         self._names = {*patient.keys, *aliases}
         self._index: dict[type[Resource], dict[str, Resource]] = {}
@@ -40,6 +43,15 @@ class Record:
             if not isinstance(resource, Clinical) or self._counts(resource):
                 self._by_type[type(resource)].append(resource)
         self.drafts = [d for d in drafts if not isinstance(d, Clinical) or self._counts(d, draft=True)]
+
+    @classmethod
+    def unread(cls, patient: str, why: str) -> "Record":
+        """The record of someone whose Patient resource could not be had."""
+        return cls(Patient(patient), (), incomplete={"Patient": why})
+
+    def add(self, stated: Iterable[Observation]) -> None:
+        """Values from the store, which feeds and clinicians have stated."""
+        self._by_type[Observation] = latest_versions([*self._by_type[Observation], *stated])
 
     @property
     def id(self) -> str:
@@ -64,7 +76,7 @@ class Record:
         if getattr(resource, "do_not_perform", False):
             return False
         subject = resource.subject
-        if subject and (subject.reference in self._names or subject.key in self._names):
+        if self._anyones or (subject and (subject.reference in self._names or subject.key in self._names)):
             return True
         if names_someone(subject):
             return False

@@ -170,6 +170,7 @@ class Observation(Coded):
     value_integer: int | None = None
     value_boolean: bool | None = None
     value_range: Range | None = None
+    data_absent_reason: Concept | None = None
     part_of: References = None
     based_on: References = None
     focus: References = None
@@ -221,6 +222,29 @@ class Location(Resource):
     @property
     def keys(self) -> list[str]:
         return [*super().keys, *(i.key for i in self.identifier or () if i.value)]
+
+
+class Member(Element):
+    entity: Reference | None = None
+    period: Period | None = None
+    inactive: bool | None = None
+
+
+class Group(Resource):
+    active: bool | None = None
+    actual: bool | None = None
+    member: tuple[Member, ...] | None = None
+
+
+class ListEntry(Element):
+    item: Reference | None = None
+    deleted: bool | None = None
+
+
+class List(Resource):
+    status: str | None = None
+    entry: tuple[ListEntry, ...] | None = None
+    empty_reason: Concept | None = None
 
 
 class Ingredient(Element):

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from delirium_fhir.assessment import Setup
 from delirium_fhir.decoding import Page
 from delirium_fhir.record import Record
-from delirium_fhir.resources import Patient, Resource
+from delirium_fhir.resources import Medication, MedicationUse, Patient, Resource
 
 PATIENT_TOKEN = "{{context.patientId}}"
 # Looser than FHIR's, which Epic's ids break, but with nothing that could change a query.
@@ -109,10 +109,17 @@ def to_record(
     results: Mapping[str, Results],
     more: Iterable[Resource] = (),
     drafts: Iterable[Resource] = (),
-    on_ward: bool = False,
 ) -> Record:
     # Completeness is read before the resources, as late searches may still be adding to them.
     incomplete = {found.kind: why for found in results.values() if (why := found.why_incomplete)}
     resources = [*(resource for found in results.values() for resource in found.resources), *more]
     patient = the_patient(patient_id, results["patient"])
-    return Record(patient, resources, drafts=drafts, incomplete=incomplete, on_ward=on_ward)
+    return Record(patient, resources, drafts=drafts, incomplete=incomplete)
+
+
+def missing_medications(uses: Iterable[Resource], at_hand: Iterable[Resource]) -> set[str]:
+    known = {key for resource in at_hand if isinstance(resource, Medication) for key in resource.keys}
+    references = (use.medication_reference for use in uses if isinstance(use, MedicationUse))
+    return {
+        r.reference for r in references if r and r.reference and r.key not in known and "Medication/" in r.reference
+    }

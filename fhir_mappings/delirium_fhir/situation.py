@@ -12,6 +12,7 @@ from delirium_fhir.findings import Finding
 from delirium_fhir.observations import Observations
 from delirium_fhir.operations import Operation, Windows
 from delirium_fhir.procedures import Act
+from delirium_fhir.screens import ScreenResult
 from delirium_fhir.stays import Stay
 from delirium_rules.values import Value
 from delirium_rules.vocabulary import Vocabulary
@@ -32,6 +33,7 @@ class Facts:
     acts: Sequence[Act]
     operations: Sequence[Operation]
     stays: Sequence[Stay]
+    screens: Sequence[ScreenResult]
     windows: Windows
     systems: CodeSystems
     places: CodeTable

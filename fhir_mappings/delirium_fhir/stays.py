@@ -35,7 +35,7 @@ class Stay:
         return [place for place in here if not place.left or place.period.high < inf]
 
 
-def read_stays(chart: Chart, table: CodeTable, systems: CodeSystems) -> list[Stay]:
+def read_stays(chart: Chart, table: CodeTable, systems: CodeSystems, outpatients_too: bool = False) -> list[Stay]:
     """The Encounters begun by the chart's moment that are not ambulatory, virtual or at home."""
     stays = []
     outside: dict[tuple[str | None, str | None], bool] = {}
@@ -44,7 +44,7 @@ def read_stays(chart: Chart, table: CodeTable, systems: CodeSystems) -> list[Sta
         if kind not in outside:
             code = systems.code(kind[0] or "v3-ActCode", kind[1] or "")  # the system is often left out
             outside[kind] = "outside_hospital" in table.tags([code])
-        if outside[kind] or encounter.status == "planned":
+        if (outside[kind] and not outpatients_too) or encounter.status == "planned":
             chart.unreadable(encounter, matters=False)
             continue
         chart.check_status(encounter)

@@ -37,3 +37,8 @@ blood_loss_ml: {label: Blood loss, kind: number, range: [0, 30000], unit: mL}
 extubation_minutes: {label: Time to extubation, kind: number, range: [0, 10080], unit: min}
 icu_admission: {label: ICU admission, kind: boolean}
 nlr: {label: Neutrophil-to-lymphocyte ratio, kind: number, range: [0, 200]}
+
+delirium_screen:
+  label: Delirium screen
+  kind: category
+  values: {positive: positive, negative: negative, unassessable: unassessable, not_done: not done}

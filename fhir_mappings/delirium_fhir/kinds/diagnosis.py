@@ -32,7 +32,7 @@ def _why_open(situation: Situation, diagnoses: Sequence[Diagnosis], since: float
         return "the list of diagnoses is incomplete"
     if any(diagnosis.anything for diagnosis in diagnoses):
         return "a diagnosis has no code that can be read"
-    return "no diagnoses are recorded" if not diagnoses and since == _ALWAYS else ""
+    return "no diagnoses are recorded" if all(d.resource.faults for d in diagnoses) and since == _ALWAYS else ""
 
 
 def _stated_at(stated: Finding) -> float:

@@ -11,7 +11,7 @@ from pathlib import Path
 from delirium_fhir.chart import SEARCHES
 from delirium_fhir.decoding import NotFhir, Page, decode
 from delirium_fhir.record import Record, latest_versions, names_someone
-from delirium_fhir.resources import Clinical, Location, Medication, Patient, Resource
+from delirium_fhir.resources import Clinical, Location, Medication, Patient, Resource, Untyped
 from delirium_rules.files import BadFile
 
 _LINES = (".ndjson", ".jsonl")
@@ -81,7 +81,7 @@ class Extract:
                 subjects.add(resource.key)
             elif isinstance(resource, Location | Medication):
                 self.shared |= dict.fromkeys(resource.keys, resource)
-            else:
+            elif isinstance(resource, Clinical | Untyped):
                 strays.append(resource)
         # What names no patient may be that of anyone in its Bundle, or, outside one, of anyone at all.
         for owner in [self.by_subject[key] for key in subjects] or [self.anyones] if strays else ():

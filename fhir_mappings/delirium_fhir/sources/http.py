@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from http.cookiejar import DefaultCookiePolicy
+from ipaddress import ip_address
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -11,6 +12,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 MAX_BYTES = 32 * 2**20
+SILENCE_SECONDS = 20
 _PORTS = {"http": 80, "https": 443}
 
 
@@ -35,6 +37,17 @@ def new_session(connections: int = 32, retry: urllib3.Retry | int = 0) -> reques
 def origin(url: str) -> tuple[str | None, str | None, int | None]:
     parts = urllib3.util.parse_url(url)  # the parser that will make the connection
     return parts.scheme, parts.host, parts.port or _PORTS.get(parts.scheme or "")
+
+
+def is_secure(url: str) -> bool:
+    """Plain http is for loopback only."""
+    try:
+        scheme, host, _ = origin(url)
+        return scheme == "https" or (
+            scheme == "http" and (host == "localhost" or ip_address((host or "").strip("[]")).is_loopback)
+        )
+    except ValueError:
+        return False
 
 
 def is_beneath(url: str, base: str) -> bool:
@@ -64,7 +77,13 @@ def exchange(
     try:
         if (left := deadline - time.monotonic()) > 0:
             with session.request(
-                method, url, auth=_bearer(token), timeout=left, allow_redirects=False, stream=True, **options
+                method,
+                url,
+                auth=_bearer(token),
+                timeout=min(left, SILENCE_SECONDS),
+                allow_redirects=False,
+                stream=True,
+                **options,
             ) as response:
                 body = bytearray()
                 while time.monotonic() < deadline:

@@ -1,0 +1,41 @@
+"""A drop of Bundles or NDJSON as the source of ward screens."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self, TypeVar, cast
+
+from delirium_fhir.assessment import Setup
+from delirium_fhir.decoding import Page
+from delirium_fhir.record import Record
+from delirium_fhir.resources import Resource
+from delirium_fhir.sources.files import Extract, find_files, read_pages
+
+R = TypeVar("R", bound=Resource)
+
+
+class FolderSource:
+    def __init__(self, pages: Iterable[Page], written: datetime) -> None:
+        extract, self._written = Extract(), written
+        self._by_type: dict[type[Resource], list[Resource]] = defaultdict(list)
+        for page in pages:
+            extract.add(page)
+            for resource in page.resources:
+                self._by_type[type(resource)].append(resource)
+        self._records = {record.id: record for record in extract.records()}
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        paths = find_files([folder])
+        pages = [page for path in paths for page in read_pages(path)]
+        return cls(pages, datetime.fromtimestamp(max(path.stat().st_mtime for path in paths), UTC))
+
+    def find(self, kind: type[R], query: str) -> list[R]:
+        return cast(list[R], self._by_type[kind])
+
+    def record(self, patient: str, setup: Setup) -> Record:
+        return self._records.get(patient) or Record.unread(patient, "found nothing in the folder")
+
+    def taken_at(self, now: datetime) -> datetime:
+        return min(now, self._written)

@@ -1,0 +1,68 @@
+"""Tables as spreadsheets save them: any usual separator, rows above the header, headings in any case."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from io import StringIO
+
+from charset_normalizer import from_bytes
+
+from delirium_rules.files import BadFile, File
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 30
+
+
+def heading(text: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", text.lower()))
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    cells: Mapping[str, str]
+    """By heading, trimmed. Every heading is present."""
+    overflows: bool
+    """It has more values than there are headings, so they may have slipped."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    headings: list[str]
+    separator: str
+    lines: list[Line]
+
+
+def read_sheet(file: File, *required: Collection[str]) -> Sheet:
+    """The header is the first row that has one heading out of each of `required`."""
+    text = str(from_bytes(file.content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best() or "")
+    for separator in sorted(_SEPARATORS, key=text[:5000].count, reverse=True):
+        rows = _rows(file, text, separator)
+        for number, cells in rows:
+            headings = [heading(cell) for cell in cells]
+            if all(any(name in headings for name in names) for names in required):
+                if twice := {name for name in headings if name and headings.count(name) > 1}:
+                    raise BadFile(f"{file.name}:{number}: the heading {min(twice)} stands twice. Keep one.")
+                lines = [_line(n, row, headings) for n, row in rows if any(row) and list(map(heading, row)) != headings]
+                return Sheet([name for name in headings if name], separator, lines)
+            if number > _HEADER_WITHIN:
+                break
+    wanted = " and ".join(" or ".join(names) for names in required)
+    raise BadFile(f"{file.name}:1: no header was found. Save it as CSV, with a row that names the columns {wanted}.")
+
+
+def _rows(file: File, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader, start = csv.reader(StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), 1
+    try:
+        for cells in reader:
+            # Excel keeps leading zeros only in ="0123" or after an apostrophe.
+            yield start, [re.sub(r"""^="(.*)"$|^'""", r"\1", cell.strip()) for cell in cells]
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise BadFile(f"{file.name}:{start}: cannot be read as CSV: {error}. Is a quote left open?") from None
+
+
+def _line(number: int, cells: list[str], headings: list[str]) -> Line:
+    padded = cells + [""] * len(headings)
+    return Line(number, dict(zip(headings, padded, strict=False)), any(cells[len(headings) :]))
