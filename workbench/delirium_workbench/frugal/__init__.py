@@ -1,0 +1,1 @@
+"""Fast-and-frugal trees: Phillips, Neth, Woike and Gaissmaier (2017), as the R package FFTrees grows them."""

@@ -1,0 +1,138 @@
+"""Fast-and-frugal trees as a scikit-learn classifier."""
+
+from numbers import Integral, Real
+from typing import Any, Self, get_args
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+
+from delirium_workbench.arrays import Flags, Floats, Indices
+from delirium_workbench.features import Features, alphabetical
+from delirium_workbench.frugal.fan import Algorithm, FrugalTree, Growth, Stopping, grow_fan
+from delirium_workbench.frugal.search import Thresholds
+
+MISSING = "NA"
+"""The level that a category has where it is missing."""
+
+
+def _word(level: object) -> str:
+    return str(level).upper() if isinstance(level, bool) else str(level)
+
+
+def as_frame(features: Features) -> pd.DataFrame:
+    columns = {}
+    for (name, levels), values in zip(features.columns, features.values.T, strict=True):
+        columns[name] = (
+            pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), levels) if levels else values
+        )
+    return pd.DataFrame(columns)
+
+
+class FastFrugalTreeClassifier(ClassifierMixin, BaseEstimator):
+    """
+    Grows a fan of trees by balanced accuracy, and predicts with the best on the training data.
+
+    A data frame's text, boolean and category columns are categories; all else is numbers. The second of the two
+    sorted classes is the positive one. A case without an inner question's number goes on to the next question, and
+    at the last it gets the majority class. (A rule file never does that: it answers `undetermined`.)
+
+    After fitting, `trees_` holds the fan in rank order, and `describe` puts a tree in the columns' own terms.
+    """
+
+    def __init__(
+        self,
+        algorithm: Algorithm = "ifan",
+        max_levels: int = 4,
+        thresholds: Thresholds = "grid",
+        n_thresholds: int = 10,
+        stopping_rule: Stopping = "exemplars",
+        stopping_value: float = 0.1,
+    ) -> None:
+        self.algorithm = algorithm
+        self.max_levels = max_levels
+        self.thresholds = thresholds
+        self.n_thresholds = n_thresholds
+        self.stopping_rule = stopping_rule
+        self.stopping_value = stopping_value
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        growth = self._growth()
+        values = self._encode(X, reset=True)
+        y = column_or_1d(y, warn=True)
+        check_consistent_length(values, y)
+        if y.dtype.kind not in "biu":  # these are always classes, and the check takes as long as growing a tree
+            check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        if len(self.classes_) != 2:
+            count = "one class" if len(self.classes_) == 1 else f"{len(self.classes_)} classes"
+            raise ValueError(f"Only binary classification is supported. The target has {count}.")
+        categorical = np.array([index in self.levels_ for index in range(values.shape[1])])
+        self.trees_ = grow_fan(values, categorical, y == self.classes_[1], growth)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        positive, _ = self.decide(X)
+        return self.classes_[positive.astype(int)]
+
+    def decide(self, X: Any, rank: int = 0) -> tuple[Flags, Indices]:
+        """Whether each case is positive, and how many questions it was asked."""
+        check_is_fitted(self)
+        return self.trees_[rank].decide(self._encode(X, reset=False))
+
+    def describe(self, rank: int = 0) -> dict[str, list[Any]]:
+        check_is_fitted(self)
+        tree: FrugalTree = self.trees_[rank]
+        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])
+        return {
+            "cues": [names[question.cue] for question in tree.questions],
+            "directions": [question.direction for question in tree.questions],
+            "thresholds": [
+                [self.levels_[cue][code] for code in threshold] if isinstance(threshold, tuple) else threshold
+                for cue, _, threshold in tree.questions
+            ],
+            "exits": list(tree.exits),
+        }
+
+    def _growth(self) -> Growth:
+        for name, choices in (("algorithm", Algorithm), ("thresholds", Thresholds), ("stopping_rule", Stopping)):
+            if getattr(self, name) not in get_args(choices):
+                raise ValueError(f"{name} must be one of {', '.join(get_args(choices))}.")
+        for name, low, high in (("max_levels", 1, 6), ("n_thresholds", 3, 20)):
+            if not (isinstance(given := getattr(self, name), Integral) and low <= int(given) <= high):
+                raise ValueError(f"{name} must be a whole number from {low} to {high}.")
+        if not isinstance(self.stopping_value, Real):
+            raise ValueError("stopping_value must be a number.")
+        return Growth(**{name: getattr(self, name) for name in Growth.__dataclass_fields__})
+
+    def _encode(self, X: Any, *, reset: bool) -> Floats:
+        if not isinstance(X, pd.DataFrame) or X.empty:
+            if reset:
+                self.levels_: dict[int, tuple[str, ...]] = {}
+            elif self.levels_:
+                raise ValueError("This tree was fitted with categories, so it needs a data frame.")
+            return np.asarray(validate_data(self, X, reset=reset, dtype=float, ensure_all_finite="allow-nan"))
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        cells = X.to_numpy(dtype=object, na_value=np.nan)
+        if reset:
+            self.levels_ = {index: () for index, dtype in enumerate(X.dtypes) if dtype.kind not in "iuf"}
+        values = np.empty(cells.shape)
+        for index, column in enumerate(cells.T):
+            if index not in self.levels_:
+                values[:, index] = column
+                continue
+            found, distinct = pd.factorize(column)
+            words = [*map(_word, distinct), MISSING]
+            if reset:
+                self.levels_[index] = alphabetical(set(words))
+            codes = {level: code for code, level in enumerate(self.levels_[index])}
+            values[:, index] = np.array([codes.get(word, -1) for word in words])[found]  # an unseen level fails
+        return values

@@ -1,0 +1,87 @@
+"""CSV, xlsx and Parquet files into named columns of text, each row with its line in the file."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import BadZipFile
+
+from delirium_rules.files import BadFile, File, not_one_of
+
+Rows = list[list[str]]
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 50
+
+
+@dataclass(frozen=True)
+class Sheet:
+    columns: dict[str, list[str]]
+    lines: list[int]
+    separator: str | None
+    """None where the file's numbers were stored as numbers."""
+
+
+def same_name(one: str, other: str) -> bool:
+    return one.casefold() == other.casefold()
+
+
+def read_sheet(path: Path, outcome: str) -> Sheet:
+    """The row that names the outcome is the header. That also settles the separator, or the worksheet."""
+    widest: list[str] = []
+    for separator, rows in _readings(File.read(path)):
+        for index, row in enumerate(rows[:_HEADER_WITHIN]):
+            named = [cell for cell in row if cell]
+            if len(named) > 1 and any(same_name(cell, outcome) for cell in named):
+                return _below(path, rows, index, separator)
+            widest = max(widest, named, key=len)
+    if len(widest) < 2:
+        raise BadFile(f"{path}: no table was found. It needs a row of column names, and two columns or more.")
+    raise BadFile(f"{path}: {not_one_of('outcome column', outcome, widest)}")
+
+
+def _below(path: Path, rows: Rows, index: int, separator: str | None) -> Sheet:
+    header = rows[index]
+    names = [name.casefold() for name in header if name]
+    if twice := next((name for name in header if names.count(name.casefold()) > 1), None):
+        raise BadFile(f'{path}:{index + 1}: two columns are named "{twice}". Rename one.')
+    body = {line: row for line, row in enumerate(rows[index + 1 :], index + 2) if any(row) and row != header}
+    for line, row in body.items():
+        # A lone cell is a footnote. Any other short row may have lost a cell anywhere.
+        if any(row[len(header) :]) or 1 < len(row) < len(header) - (not header[-1]):
+            raise BadFile(
+                f"{path}:{line}: this row has {len(row)} cells, and the header {len(header)}. "
+                "Give every column a cell, and quote a cell that holds the separator."
+            )
+    columns = {name: [row[i] if i < len(row) else "" for row in body.values()] for i, name in enumerate(header) if name}
+    return Sheet(columns, list(body), separator)
+
+
+def _readings(file: File) -> Iterator[tuple[str | None, Rows]]:
+    suffix = Path(file.name).suffix.lower()
+    try:
+        if suffix in (".xlsx", ".xlsm"):
+            import openpyxl
+
+            for sheet in openpyxl.load_workbook(io.BytesIO(file.content), data_only=True).worksheets:
+                yield None, [[_text(cell) for cell in row] for row in sheet.values]
+        elif suffix == ".parquet":
+            import pandas as pd
+
+            frame = pd.read_parquet(io.BytesIO(file.content))
+            frame = frame.reset_index(drop=frame.index.names == [None])  # a named index is often the patient
+            cells = frame.astype(object).where(frame.notna(), None).to_numpy()
+            yield None, [[_text(cell) for cell in row] for row in (frame.columns, *cells)]
+        else:
+            text = file.content.decode("utf-8-sig")
+            for separator in _SEPARATORS:
+                rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+                yield separator, [[_text(cell) for cell in row] for row in rows]
+    except (ValueError, KeyError, OSError, SyntaxError, BadZipFile, csv.Error):
+        raise BadFile(f"{file.name}: not a readable table. Save it as CSV in UTF-8, as .xlsx or as .parquet.") from None
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return "" if cell is None else " ".join(str(cell).split())

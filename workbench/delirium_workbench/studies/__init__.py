@@ -1,0 +1,1 @@
+"""Published studies, rerun on a hospital's own table."""
