@@ -5,7 +5,7 @@ import platform
 import sys
 from importlib import import_module
 
-NAMES = ["assessment", "overhead"]
+NAMES = ["assessment", "overhead", "wards"]
 
 print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
 for name in sys.argv[1:] or NAMES:

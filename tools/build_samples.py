@@ -1,9 +1,25 @@
 """Writes sample_bundles/. Run it as `python -m tools.build_samples`."""
 
 import json
+from datetime import timedelta
 from pathlib import Path
 
-from tools.synthetic import ASA, CFS, CHOLECYSTECTOMY, HIP, HL7, KNEE, LOINC, MMSE, SNOMED, Case, coded, quantity
+from tools.synthetic import (
+    ASA,
+    CFS,
+    CHOLECYSTECTOMY,
+    FOUR_AT,
+    HIP,
+    HL7,
+    KNEE,
+    LOINC,
+    MMSE,
+    NOW,
+    SNOMED,
+    Case,
+    coded,
+    quantity,
+)
 
 TARGET = Path(__file__).parents[1] / "sample_bundles"
 NAMES = [
@@ -75,22 +91,99 @@ CASES = [
 ]  # fmt: skip
 
 
+def screened(case, *results):
+    """4AT results, each as hours ago and score."""
+    for hours, score in results:
+        case.observe(FOUR_AT, score, days=hours / 24)
+    return case
+
+
+def unassessable(case):
+    return case.observe(FOUR_AT, None, days=3 / 24, dataAbsentReason={"text": "Too drowsy"})
+
+
+# Each patient's age and record, in the order of the beds. None is an empty bed.
+WARD = [
+    (79, lambda c: screened(c.assessed(3, 5).diagnosis("I50.9", "Heart failure").operation(days=2), (11, 2), (3, 6))
+     .prescription("6470", "Lorazepam", days=0.2)),
+    (68, lambda c: screened(c.assessed(2, 2).operation(KNEE, 1), (2, 0))),
+    (76, lambda c: c.assessed(2, None).order(days=6, due_in=1)),
+    (77, lambda c: screened(regression(c), (4, 1))),
+    (54, lambda c: screened(c.assessed(1, None).operation(CHOLECYSTECTOMY, 0.4), (6, 0))),
+    None,
+    (86, lambda c: screened(c.assessed(3, 6).diagnosis("G30.9", "Alzheimer's disease")
+     .diagnosis("S72.001A", "Fracture of neck of right femur", days=4).operation(HIP, 3), (20, 7), (5, 3))),
+    (71, lambda c: screened(c.assessed(2, 3).operation(HIP, 2), (14, 0))),
+    (82, lambda c: screened(c.assessed(3, 4).diagnosis("C18.7", "Colon cancer", days=40).operation(days=4), (1, 1))
+     .prescription("39993", "Zolpidem", days=300)),
+    (66, lambda c: screened(c.assessed(2, 2).operation(KNEE, 3), (5, 0))),
+    (73, lambda c: screened(c.assessed(2, 4).operation(days=1.2, anaesthesia=210), (13, 2))),
+    (69, lambda c: c.assessed(2, 2).order(KNEE, due_in=0.8)),
+    (88, lambda c: c.assessed(None, None).diagnosis("F05", "Delirium", days=600, state="resolved")),
+    (70, lambda c: screened(c.assessed(2, 2).operation(KNEE, 1, anaesthesia=310), (7, 0))),
+    (47, lambda c: c.assessed(None, None)),
+    (75, lambda c: screened(c.assessed(3, 3).operation(CHOLECYSTECTOMY, 2), (9, 0))
+     .prescription("3498", "Diphenhydramine", days=1)),
+    (81, lambda c: unassessable(c.assessed(3, 5).diagnosis("E11.22", "Diabetic kidney disease").operation(days=0.25))),
+    (67, lambda c: screened(c.assessed(2, 1).operation(HIP, 4), (2, 0))),
+    None,
+    (72, lambda c: screened(c.assessed(None, 3).operation(days=2), (3, 0))),
+    (63, lambda c: screened(c.assessed(2, 3).operation(days=3), (4, 0))),
+    (84, lambda c: c.assessed(3, 6).diagnosis("J44.9", "COPD").order(days=1, due_in=0.5)),
+    (70, lambda c: screened(c.assessed(2, 2).operation(KNEE, 2, anaesthesia=380), (6, 1))),
+    (65, lambda c: c.assessed(2, 2).operation(KNEE, 0.05)),
+    (78, lambda c: c.assessed(2, 3).diagnosis({"text": "Kidney trouble"}).order(HIP, due_in=1)),
+    (74, lambda c: c.assessed(2, 3)),
+    (69, lambda c: screened(c.assessed(2, 2).operation(days=6), (30, 0))),
+    (80, lambda c: screened(c.assessed(2, 3).observe(MMSE, 22).operation(KNEE, 1), (5, 3))),
+    (58, lambda c: screened(c.assessed(2, None).operation(HIP, 1), (3, 0))),
+    (71, lambda c: screened(c.assessed(2, 2).operation(CHOLECYSTECTOMY, 1), (1, 0))),
+    (76, lambda c: screened(c.assessed(2, 3).operation(HIP, 2), (4, 0))),
+    (83, lambda c: c.assessed(4, 5).diagnosis("I50.9", "Heart failure").order(days=0.1, due_in=0.2, priority="urgent")),
+]  # fmt: skip
+
+
+def person(age, name, given, number):
+    return Case(
+        age,
+        name,
+        birthDate=(NOW - timedelta(days=age * 365.25 + 20 + number * 37 % 320)).date().isoformat(),
+        identifier=[{"system": "https://ehr.example.org/mrn", "value": f"TEST-{number}"}],
+        name=[{"family": "Synthetic", "given": [given]}],
+        gender=("female", "male")[number % 2],
+    )
+
+
+def ward():
+    whole = Case()
+    whole.resources = [{"resourceType": "Location", "id": "4w", "name": "4 West"}]
+    for number, occupant in enumerate(WARD, 1):
+        bed = {"id": f"4w-{number}", "name": f"Bed {number}", "partOf": {"reference": "Location/4w"}}
+        whole.resources.append({"resourceType": "Location", **bed})
+        if occupant:
+            given = f"{NAMES[(number - 1) % len(NAMES)]} {number}"
+            case = occupant[1](person(occupant[0], f"ward-{number}", given, 2000 + number))
+            days = 0.2 if number == len(WARD) else 7
+            whole.resources += case.stay(days, location=[{"location": whole.reference(), "status": "active"}]).resources
+    return whole
+
+
+def as_text(case, name, shows):
+    meta = {
+        "security": coded(HL7 + "v3-ActReason", "HTEST", "test health data")["coding"],
+        "tag": coded("urn:delirium-cds:sample", name, shows)["coding"],
+    }
+    return json.dumps(case.bundle(meta=meta, timestamp=case.ago()), indent=1) + "\n"
+
+
 def build():
     """Each file's name and text."""
     for number, (name, age, shows, fill) in enumerate(CASES):
-        person = {
-            "identifier": [{"system": "https://ehr.example.org/mrn", "value": f"TEST-{1001 + number}"}],
-            "name": [{"family": "Synthetic", "given": [NAMES[number]]}],
-            "gender": ("female", "male")[number % 2],
-        }
-        case = fill(Case(age, name, **person))
-        meta = {
-            "security": coded(HL7 + "v3-ActReason", "HTEST", "test health data")["coding"],
-            "tag": coded("urn:delirium-cds:sample", name, shows)["coding"],
-        }
-        yield f"{name}.json", json.dumps(case.bundle(meta=meta, timestamp=case.ago()), indent=1) + "\n"
+        yield f"{name}.json", as_text(fill(person(age, name, NAMES[number], 1001 + number)), name, shows)
+    yield "ward/4-west.json", as_text(ward(), "4-west", "A surgical ward")
 
 
 if __name__ == "__main__":
     for name, text in build():
+        (TARGET / name).parent.mkdir(exist_ok=True)
         (TARGET / name).write_text(text, encoding="utf-8")

@@ -18,23 +18,25 @@ SITES = {"intrathoracic": "body_cavity", "intra_abdominal": "body_cavity", "pelv
 FLAGS = {"cardiac", "aortic", "hip_fracture", "extubation", "icu_admission"}
 ANAESTHETICS = {"general_anaesthesia", "neuraxial_anaesthesia", "anaesthesia_unspecified"}
 
-# Skin, teeth and eyes, cut out of wider peripheral rows. Each goes just before the row named last.
+# Skin, teeth, eyes and heart catheters other than valves, cut out of wider rows.
+# Each goes just before the row named last.
 MINOR_PARTS = [
     ("CPT", "range", "10040", "17999", "10040"),
     ("CPT", "range", "41800", "41899", "40490"),
     ("ICD-9-CM", "prefix_range", "23", "24", "18"),
     ("ICD-9-CM", "prefix_range", "86", "86", "76"),
     ("ICD-10-PCS", "regex", "0[8J].{5}|0H.[^T-Y]...|0C.[WX]...", "", "0.{6}"),
+    ("ICD-10-PCS", "regex", "02.[0-9A-EK-N]3..", "", "02.[0-9A-N]3.."),
     ("OPS", "prefix_range", "5-08", "5-16", "5-08"),
     ("OPS", "prefix_range", "5-23", "5-24", "5-08"),
     ("OPS", "prefix_range", "5-89", "5-92", "5-76"),
     ("OPCS-4", "prefix_range", "F08", "F20", "F"),
 ]
 MINOR_ROWS = {
-    "CPT": {"65091"},
-    "ICD-9-CM": {"08"},
+    "CPT": {"65091", "92920"},
+    "ICD-9-CM": {"08", "00.66", "36.04", "37.34"},
     "ICD-10-PCS": {"0...X..", "0[2-6]..3..", "0W..3..", "0[BDFT]..3.."},
-    "OPCS-4": {"C", "S"},
+    "OPCS-4": {"C", "S", "K49", "K75"},
     "SNOMED": {
         *("54885007", "385468004", "84149000", "75732000", "60656008"),  # eyes
         *(
@@ -47,17 +49,27 @@ MINOR_ROWS = {
             "23933004",
         ),  # teeth, gums
         *("34896006", "85548006"),  # skin
-        *("433112001", "399217008", "113120007", "447759004", "384692006"),  # needles and catheters
+        *(
+            "433112001",
+            "399217008",
+            "113120007",
+            "447759004",
+            "384692006",
+            "415070008",
+            "18286008",
+        ),  # needles and catheters
     },
 }
 
 # Reasons for which a listed drug is the right one. `seen`: code and meaning appear together in the MIMIC-IV
 # demo, in Synthea or in the reference tables.
 INDICATIONS = [
-    ("seizures", "ICD-10", "prefix", "G40 R56", "seen"),
+    ("epilepsy", "ICD-10", "prefix", "G40", "seen"),
+    ("epilepsy", "ICD-9-CM", "prefix", "345", "seen"),
+    ("epilepsy", "SNOMED", "exact", "128613002 84757009", "seen"),
+    ("seizures", "ICD-10", "prefix", "R56", "seen"),
     ("seizures", "ICD-10", "prefix", "G41", "recalled"),
-    ("seizures", "ICD-9-CM", "prefix", "345 7803", "seen"),
-    ("seizures", "SNOMED", "exact", "128613002 84757009", "seen"),
+    ("seizures", "ICD-9-CM", "prefix", "7803", "seen"),
     ("seizures", "SNOMED", "exact", "91175000 230456007", "recalled"),
     ("alcohol_withdrawal", "ICD-10-CM", "prefix", "F1013 F1023 F1093", "seen"),
     ("alcohol_withdrawal", "ICD-10", "prefix", "F104", "seen"),
@@ -150,9 +162,13 @@ def procedures(read):
             means.append("minor")
         if r["site"] == "intrathoracic" and "cardiac" not in flags and "anaesthesia_code" not in flags:
             means.append("thoracic")
-        for part in [p for p in parts if (p[0], p[4], "peripheral") == (system, r["code"], r["site"])]:
+        for part in [
+            p
+            for p in parts
+            if (p[0], p[4]) == (system, r["code"]) and means in (["peripheral"], ["unclassified", "cardiac"])
+        ]:
             parts.remove(part)
-            yield row(*part[:3], "peripheral minor", {"status": "recalled"}, code_to=part[3], label=MODEL)
+            yield row(*part[:3], " ".join([*means, "minor"]), {"status": "recalled"}, code_to=part[3], label=MODEL)
         yield row(
             system,
             r["match"],

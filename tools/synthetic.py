@@ -22,6 +22,7 @@ HIP = coded(SNOMED, "52734007", "Total replacement of hip")
 CHOLECYSTECTOMY = coded(SNOMED, "38102005", "Cholecystectomy")
 CATARACT = coded(SNOMED, "54885007", "Extraction of cataract")
 GENERAL = coded(SNOMED, "50697003", "General anesthesia")
+FOUR_AT = coded(SNOMED, "1239211000000103")
 ASA, CFS, MMSE = coded(LOINC, "97816-3"), coded(SNOMED, "763264000"), coded(LOINC, "72106-8")
 
 

@@ -59,6 +59,26 @@ def serve(
 
 
 @app.command()
+def screen(
+    ward: Annotated[str | None, Option(metavar="ID", help="One ward; else all.")] = None,
+    as_json: Json = False,
+    site: Site = Path(),
+) -> None:
+    """Screen the wards now. Exit status 3 means that some patients could not be read."""
+    from delirium_cds.commands.screen import screen_now
+
+    raise typer.Exit(screen_now(site, ward, as_json))
+
+
+@app.command()
+def schedule(site: Site = Path()) -> None:
+    """Screen the wards at the times in `schedule`, until stopped."""
+    from delirium_cds.commands.schedule import run_schedule
+
+    run_schedule(site)
+
+
+@app.command()
 def rules(
     rule: Annotated[str | None, Argument(help="A rule to draw.")] = None, as_json: Json = False, site: AnySite = None
 ) -> None:

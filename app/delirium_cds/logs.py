@@ -6,7 +6,7 @@ import traceback
 from datetime import UTC, datetime
 from pathlib import PurePath
 
-_QUOTE_URLS = ("urllib3", "werkzeug")
+_QUOTE_URLS = ("urllib3", "werkzeug", "authlib")
 
 
 class JsonFormatter(logging.Formatter):

@@ -1,30 +1,25 @@
 """What site.yaml may say. Each setting's docstring is its entry in docs/settings.md."""
 
-from ipaddress import ip_address
-from typing import Annotated, Any, Self
+import re
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from delirium_cds.wards.timetable import Cron
+from delirium_fhir.sources.addresses import is_secure
 from delirium_hooks.advice import OrderCode
 from delirium_rules.files import Model, not_one_of
 from delirium_rules.rulebook import Role
 from delirium_rules.vocabulary import CueName
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def _secure(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.port == 0:
         raise ValueError("expected an address such as https://ehr.example.org/fhir, without a user name.")
-    if parts.scheme == "http" and not _is_loopback(parts.hostname):
+    if not is_secure(url):
         raise ValueError("plain http is accepted for loopback addresses only. Use https.")
     return url
 
@@ -74,6 +69,113 @@ class ClientSettings(Section):
         return self
 
 
+class BackendAuth(Section):
+    kind: Literal["smart_backend", "none"]
+    """SMART Backend Services, or an open server."""
+    client_id: str | None = None
+    """As registered with the EHR."""
+    private_key_file: str | None = None
+    """An RSA or P-384 key in PEM form."""
+    kid: str | None = None
+    """The key's id as registered. By default its JWK thumbprint."""
+    token_url: Url | None = None
+    """By default the one in the server's `.well-known/smart-configuration`."""
+    scopes: tuple[str, ...] = ()
+    """By default `system/TYPE.rs` for each type that is read, and `.crus` for those written back."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.kind == "smart_backend" and not (self.client_id and self.private_key_file):
+            raise ValueError("smart_backend needs client_id and private_key_file. Add them.")
+        return self
+
+
+class FhirSettings(Section):
+    base_url: BaseUrl | None = None
+    """The FHIR server that ward screens read."""
+    folder: str | None = None
+    """Or a folder into which Bundles or NDJSON are dropped."""
+    auth: BackendAuth | None = None
+    """How to log in to the server."""
+    connections: Annotated[int, Field(ge=1, le=64)] = 8
+    """How many requests a screen has open at once."""
+    identifier_system: str | None = None
+    """The `system` of the hospital's patient numbers, which the board shows and CSV files may give."""
+    write_back: bool = False
+    """Keep a RiskAssessment and a Flag on the server for each stay."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.base_url) == bool(self.folder):
+            raise ValueError("give either base_url or folder.")
+        if self.write_back and self.folder:
+            raise ValueError("write_back needs a server. Give base_url, or remove it.")
+        return self
+
+
+def _reference(kind: str) -> AfterValidator:
+    def check(reference: str) -> str:
+        if not re.fullmatch(rf"{kind}/[\w.-]+", reference):
+            raise ValueError(f"expected {kind}/ followed by an id.")
+        return reference
+
+    return AfterValidator(check)
+
+
+class Ward(Section):
+    id: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+    """Its name in addresses and on the command line."""
+    name: str | None = None
+    """Its name on the board."""
+    location: Annotated[str, _reference("Location")] | None = None
+    """The census is whoever is now in this Location, or in a room or bed beneath it."""
+    group: Annotated[str, _reference("Group")] | None = None
+    """Or the current members of this Group."""
+    list: Annotated[str, _reference("List")] | None = None
+    """Or the Patients or Encounters in this List."""
+    csv: str | None = None
+    """Or a file with the columns `patient` or `mrn`, and optionally `bed` and `ward`."""
+    staff_groups: frozenset[str] = frozenset()
+    """The login groups whose members may see it."""
+
+    @property
+    def title(self) -> str:
+        return self.name or self.id
+
+    @model_validator(mode="after")
+    def _one_census(self) -> Self:
+        if sum(map(bool, (self.location, self.group, self.list, self.csv))) != 1:
+            raise ValueError("give exactly one of location, group, list and csv.")
+        return self
+
+
+class ScreeningSettings(Section):
+    instrument: Literal["4at", "cam", "cam_icu", "nu_desc", "icdsc"]
+    """The one that wards use. Naming it turns on due and overdue; results of the others still count."""
+    every_hours: Positive = 8
+    """The time from one screen to the next."""
+    grace_hours: Positive = 2
+    """How long a screen is due before it is overdue."""
+    days: Positive = 5
+    """For how long after surgery."""
+
+
+class OAuthClient(Section):
+    client_id: str
+    """As registered."""
+    client_secret_file: str | None = None
+    """A file that holds the client's secret, if it has one."""
+
+
+class LoginSettings(OAuthClient):
+    issuer: BaseUrl
+    """The OpenID Connect provider. Register `PUBLIC_URL/login/callback` with it."""
+    scopes: str = "openid profile"
+    """What to ask for; some providers need `groups` too."""
+    groups_claim: str = "groups"
+    """The claim that lists a user's groups."""
+
+
 class Settings(Section):
     public_url: BaseUrl | None = None
     """Where clients reach the service. The JWT audience is built from it. Needed to serve."""
@@ -106,6 +208,29 @@ class Settings(Section):
     """The `system`, `code` and `display` of each order that cards suggest."""
     rxterms_file: str | None = None
     """NLM's RxTermsIngredients file, to recognise every RxNorm product."""
+    fhir: FhirSettings | None = None
+    """Where ward screens read from. Needed to screen."""
+    wards: tuple[Ward, ...] = ()
+    """Needed to screen."""
+    schedule: tuple[Cron, ...] = ("0 3 * * *", "30 6,14,22 * * *")
+    """When `schedule` screens, as cron expressions in the site's zone: nightly, and before each hand-over."""
+    stale_hours: Positive = 9
+    """The age at which the board warns that its data is old."""
+    screening: ScreeningSettings | None = None
+    """Without it, no screen is ever due or overdue."""
+    login: LoginSettings | None = None
+    """Without it, the board is off."""
+    smart: OAuthClient | None = None
+    """Lets a card open the patient page. Register `PUBLIC_URL/launch` and `PUBLIC_URL/launch/callback`."""
+    session_hours: Positive = 9
+    """How long a login lasts. A SMART launch lasts an hour at most."""
+
+    @field_validator("wards")
+    @classmethod
+    def _distinct_wards(cls, wards: tuple[Ward, ...]) -> tuple[Ward, ...]:
+        if len({ward.id for ward in wards}) < len(wards):
+            raise ValueError("two wards have the same id. Change one.")
+        return wards
 
     @field_validator("clients")
     @classmethod

@@ -1,7 +1,7 @@
 """A site folder, read and checked whole. Without one, the shipped files apply."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
@@ -12,8 +12,10 @@ from zoneinfo import ZoneInfo
 
 from delirium_cds.settings import Settings
 from delirium_fhir.assessment import Setup
+from delirium_fhir.dates import DAY, HOUR
 from delirium_fhir.drug_list import DrugList, load_drug_list
 from delirium_fhir.mappings import Mappings, load_mappings
+from delirium_fhir.screens import Cadence
 from delirium_hooks.advice import Advice, shipped_advice
 from delirium_rules.files import BadFile, Document, File, not_one_of, read_folder
 from delirium_rules.loader import load_rulebook, read_vocabulary, shipped_vocabulary
@@ -23,7 +25,7 @@ T = TypeVar("T")
 SETTINGS = "site.yaml"
 DRUGS = "drugs.yaml"
 _YAML = (".yaml", ".yml")
-_DECIDE_ANSWERS = {"time_zone", "code_systems", "orders", "override_hours", "silent"}
+_DECIDE_ANSWERS = {"time_zone", "code_systems", "orders", "override_hours", "silent", "screening"}
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def load_settings(folder: Path | None) -> Folder:
     return Folder(folder, document.to(Settings, vocabulary=vocabulary, orders=orders), document)
 
 
-def load_site(folder: Path | None) -> Site:
+def load_site(folder: Path | None, overrides: Mapping[str, Any] | None = None) -> Site:
     """Reports the faults of the settings, the rules and the mappings together."""
     faults: list[str] = []
 
@@ -105,7 +107,7 @@ def load_site(folder: Path | None) -> Site:
 
     advice_file, advice = shipped_advice()
     given = attempt(lambda: load_settings(folder)) or load_settings(None)
-    settings, document = given.settings, given.document
+    settings, document = given.settings.model_copy(update=overrides), given.document
     rulebook = attempt(lambda: load_rulebook(own("rules", *_YAML), settings.rules, settings.must_be_known))
     vocabulary = rulebook.vocabulary if rulebook else read_vocabulary(shipped_vocabulary())
     mappings = attempt(
@@ -116,8 +118,14 @@ def load_site(folder: Path | None) -> Site:
         faults += _dangling_names(document, settings, rulebook, mappings)
     if faults or not (rulebook and mappings and drugs):
         raise BadFile(*faults)
-    setup = Setup(rulebook, mappings, given.zone)
+    setup = Setup(rulebook, mappings, given.zone, cadence=_cadence(settings))
     return Site(folder, settings, document, setup, drugs, Advice(advice, settings.orders), advice_file)
+
+
+def _cadence(settings: Settings) -> Cadence | None:
+    if not (given := settings.screening):
+        return None
+    return Cadence(given.instrument, given.every_hours * HOUR, given.grace_hours * HOUR, given.days * DAY)
 
 
 def _load_drugs(folder: Path | None, settings: Settings, mappings: Mappings) -> DrugList:
@@ -137,6 +145,9 @@ def _dangling_names(document: Document, settings: Settings, rulebook: Rulebook, 
         for alias, uri in settings.code_systems.items()
         if mappings.systems.names[alias] not in mappings.systems.uris
     ]
+    if settings.screening and not mappings.screens.instruments[settings.screening.instrument].codes:
+        remedy = "it has no standard code, so no result would be found. Add yours in a mapping file (docs/mappings.md)."
+        faults.append(document.fault(("screening", "instrument"), remedy))
     if not rulebook.in_roles("deciding"):
         faults.append(document.fault(("rules",), "no rule is `deciding`, so no one would get a status. Make one so."))
     return faults

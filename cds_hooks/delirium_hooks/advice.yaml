@@ -25,6 +25,15 @@ actions:
   judge:
     text: "Judge the risk yourself: age, ASA class above 2, comorbidity and poor cognition all count"
     guideline: ESAIC 2024
+  examine:
+    text: Ask a clinician to assess the patient promptly; a screen is not a diagnosis
+    guideline: NICE CG103
+  causes:
+    text: "Look for causes: infection, pain, hypoxia, dehydration, constipation and drugs"
+    guideline: NICE CG103, AGS 2015
+  calm:
+    text: Use non-drug care first; antipsychotics are only for severe distress or danger
+    guideline: AGS 2015
 
 # At most three actions for each status, by phase.
 when:
@@ -40,6 +49,10 @@ when:
     preop: [judge, screen]
     postop: [judge, screen]
     any: [judge, observe]
+  positive_screen:
+    any: [examine, causes, calm]
+  screen_due:
+    any: [screen]
   not_flagged:
     inpatient: [observe]
     any: [screen]

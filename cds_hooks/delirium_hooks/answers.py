@@ -12,6 +12,7 @@ from delirium_hooks.advice import Advice
 from delirium_hooks.cards import Card
 from delirium_hooks.explanation import Explanation
 from delirium_hooks.messages import Call
+from delirium_hooks.screen_cards import screen_cards
 
 Overridden = Callable[[], Collection[str]]
 """Gives the subjects of this patient's recently overridden cards. It is asked only if a card is due."""
@@ -30,6 +31,7 @@ def choose_cards(
 ) -> Answer:
     answer = Answer(explanation.assessment)
     if call.hook == "patient-view":
+        answer.cards += screen_cards(explanation, advice)
         _add_status(answer, explanation, advice, overridden, ordering=False)
         return answer
     facts = explanation.assessment.situation.facts

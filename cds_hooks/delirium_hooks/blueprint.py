@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from flask import Blueprint, Response, g, request
+from flask import Blueprint, Response, abort, g, request
 from msgspec import json
 
 from delirium_hooks import messages
@@ -14,11 +14,20 @@ from delirium_hooks.callers import Client, Untrusted, verify
 from delirium_hooks.messages import Refusal
 from delirium_hooks.service import HOOKS, Hook, Memory, Service
 
+MAX_BODY = 32 * 2**20
+
 log = logging.getLogger(__name__)
 
 
 def respond(body: Any, status: int = 200) -> Response:
     return Response(json.encode(body), status, {"Cache-Control": "no-store"}, mimetype="application/json")
+
+
+def _body() -> bytes:
+    request.max_content_length = MAX_BODY + 1  # a chunked body is silently cut at this limit
+    if len(body := request.get_data(cache=False)) > MAX_BODY:
+        abort(413)
+    return body
 
 
 def _hook(service_id: str) -> Hook:
@@ -53,7 +62,7 @@ def hooks_blueprint(current: Callable[[], Service], memory: Memory) -> Blueprint
     def call(service_id: str) -> Response:
         started, service = time.monotonic(), current()
         client, hook = authenticate(service), _hook(service_id)
-        call = messages.read(request.get_data(cache=False), messages.Call)
+        call = messages.read(_body(), messages.Call)
         if call.hook != hook.name:
             raise Refusal(400, "invalid", f"This service answers the hook {hook.name} only.")
         g.answer = answer = service.answer(call, client, memory, datetime.now(UTC), started)
@@ -64,7 +73,7 @@ def hooks_blueprint(current: Callable[[], Service], memory: Memory) -> Blueprint
     def feedback(service_id: str) -> Response:
         client = authenticate(current())
         _hook(service_id)
-        items = messages.read(request.get_data(cache=False), messages.Feedback).feedback
+        items = messages.read(_body(), messages.Feedback).feedback
         g.feedback = memory.add_feedback(client.issuer if client else "", items, datetime.now(UTC))
         return Response(status=200)
 

@@ -15,6 +15,8 @@ TOPICS = {
     "deliriumAtRisk": "At risk of delirium",
     "deliriumUndetermined": "Delirium risk undetermined",
     "deliriumNotFlagged": "Not flagged for delirium risk",
+    "deliriumScreenDue": "Delirium screen due",
+    "deliriumScreenPositive": "Delirium screen positive",
     "deliriumDrug": "Drug to avoid in delirium risk",
 }
 """Epic ties a user's override to the code, so these never change."""

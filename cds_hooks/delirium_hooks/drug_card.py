@@ -19,6 +19,8 @@ def subject_of(ingredient: str) -> str:
 def why_vulnerable(explanation: Explanation, drugs: DrugList) -> str | None:
     """Why this patient gets advice about drugs, if they do. An unknown age counts as old enough."""
     assessment = explanation.assessment
+    if assessment.screening.positive:
+        return f"The delirium screen is positive ({assessment.screening.positive.instrument})"
     if assessment.status == "at_risk":
         return f"At risk of delirium ({'; '.join(explanation.reasons)})"
     if not assessment.alive or as_span(assessment.cues["age"].value).high < drugs.settings.from_age:

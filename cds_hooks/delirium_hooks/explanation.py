@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from delirium_fhir import dates
-from delirium_fhir.assessment import Assessment
+from delirium_fhir.assessment import Assessment, Setup
 from delirium_fhir.findings import Evidence, Finding, wording
 from delirium_rules.conditions import Check
 from delirium_rules.results import Result, StepTaken
 from delirium_rules.rule import Rule
-from delirium_rules.rulebook import Rulebook
 from delirium_rules.scores import Logistic
 from delirium_rules.sources import Basis
 from delirium_rules.values import Span, as_span, format_span, is_exact
@@ -76,13 +75,16 @@ class RuleStory:
     flagged: bool
     steps: Sequence[StepLine]
     score: str | None
+    inputs: Sequence[str]
+    """The values behind a score that the card has not shown yet."""
     bases: frozenset[Basis]
     cautions: Sequence[str]
 
 
 class Explanation:
-    def __init__(self, assessment: Assessment, rulebook: Rulebook) -> None:
-        self.assessment, self.rulebook = assessment, rulebook
+    def __init__(self, assessment: Assessment, setup: Setup) -> None:
+        self.assessment, self.setup = assessment, setup
+        self.rulebook = rulebook = setup.rulebook
         self._situation = assessment.situation
         self._zone = assessment.situation.facts.chart.zone
         results = assessment.verdict.results
@@ -116,7 +118,7 @@ class Explanation:
             return listing([mid_sentence(self.label(cue)) for cue in needs]) + " needed"
         if self.assessment.doubt == "unreadable":
             return "part of the record could not be read"
-        return "a value lies within the range of an uncertain cut-off"
+        return "too close to an uncertain cut-off"
 
     @property
     def in_brief(self) -> str:
@@ -127,13 +129,13 @@ class Explanation:
             case "undetermined":
                 return self.obstacle
             case "not_flagged":
-                return "no rule flags; routine screening applies"
+                return "no rule flags"
         if not self.assessment.alive:
             return "deceased"
         if self.phase in ("none", "inpatient"):
             return self.cue("phase").value
         results = (self.assessment.verdict.results[rule.id] for rule in self.rulebook.in_roles("deciding"))
-        return f"outside the deciding rules: {self._fact(next(results).eligibility[-1])}"
+        return f"no rule for {self._fact(next(results).eligibility[-1])}"
 
     @property
     def operation(self) -> str | None:
@@ -174,13 +176,16 @@ class Explanation:
         stories, told = [], set[str]()
         for rule, result in sorted(self._results, key=lambda pair: pair[1].outcome != "at_risk"):
             deciding, flagged = self.rulebook.roles[rule.id] == "deciding", result.outcome == "at_risk"
-            score = self._score(rule, result)
+            score = score_in_words(rule, result)
             if deciding or flagged or score:
                 steps = [step for step in result.trace.steps if deciding or step.holds]
                 lines = [self._step(step, result, told) for step in steps]
                 bases = frozenset(step.basis for step in steps) or result.trace.bases
                 cautions = [self._fact(check) for check in result.cautions]
-                stories.append(RuleStory(rule, OUTCOMES[result.outcome], flagged, lines, score, bases, cautions))
+                untold = dict.fromkeys(cue for term in result.trace.terms for cue in term.cues if cue not in told)
+                inputs = [f"{mid_sentence(self.label(cue))} {self.cue(cue).value}" for cue in untold]
+                outcome = OUTCOMES[result.outcome]
+                stories.append(RuleStory(rule, outcome, flagged, lines, score, inputs, bases, cautions))
         return stories
 
     def _step(self, step: StepTaken, result: Result, told: set[str]) -> StepLine:
@@ -198,17 +203,6 @@ class Explanation:
         leaves = None if step.holds is False else OUTCOMES[step.then]
         lead = "if so, " if step.holds is None else "otherwise " if len(result.trace.exits) > 1 else ""
         return StepLine(cues, ", ".join(tests), lead, leaves, BASES[step.basis])
-
-    def _score(self, rule: Rule, result: Result) -> str | None:
-        score = result.trace.score
-        if score is None or not result.eligible:
-            return None
-        if not isinstance(rule, Logistic):
-            return f"{format_span(score)} points" if result.outcome != "undetermined" else None
-        low, high, middle = (min(99, max(1, round(100 * p))) for p in (*score, sum(score) / 2))
-        if rule.widest_estimate and score.high - score.low <= rule.widest_estimate:
-            return f"about {middle} in 100{f' ({low} to {high})' * (low != high)} {rule.estimate_for or ''}".strip()
-        return f"at least {low} in 100 {rule.estimate_for or ''}".strip() if result.outcome == "at_risk" else None
 
     def _fact(self, check: Check) -> str:
         name = check.condition.cue
@@ -268,6 +262,18 @@ class Explanation:
                 later = self.cue(name, finding.later)
                 drops.append(f"{cue.label} was {later.value} ({later.remark}), with no baseline to compare")
         return drops
+
+
+def score_in_words(rule: Rule, result: Result) -> str | None:
+    score = result.trace.score
+    if score is None or not result.eligible:
+        return None
+    if not isinstance(rule, Logistic):
+        return f"{format_span(score)} points" if result.outcome != "undetermined" else None
+    low, high, middle = (min(99, max(1, round(100 * p))) for p in (*score, sum(score) / 2))
+    if rule.widest_estimate and score.high - score.low <= rule.widest_estimate:
+        return f"about {middle} in 100{f' ({low} to {high})' * (low != high)} {rule.estimate_for or ''}".strip()
+    return f"at least {low} in 100 {rule.estimate_for or ''}".strip() if result.outcome == "at_risk" else None
 
 
 def basis_notes(stories: Iterable[RuleStory]) -> list[str]:

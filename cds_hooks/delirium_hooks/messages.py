@@ -41,9 +41,9 @@ class Context(Message):
         if not ID.fullmatch(self.patient_id):
             raise ValueError("patientId is not a FHIR id")
 
-    @property
-    def user_is_clinician(self) -> bool:
-        return not re.search(r"(^|/)(Patient|RelatedPerson)/", self.user_id)
+
+def is_clinician(user: str) -> bool:
+    return not re.search(r"(^|/)(Patient|RelatedPerson)/", user)
 
 
 class Authorization(Struct):

@@ -13,7 +13,7 @@ from delirium_fhir.decoding import NotFhir, Page, decode
 from delirium_fhir.record import Record
 from delirium_fhir.resources import MedicationRequest, Resource
 from delirium_fhir.searches import MEDICINES, Results, Search, missing_medications, the_patient, to_record
-from delirium_fhir.sources.http import is_beneath
+from delirium_fhir.sources.addresses import is_beneath
 from delirium_fhir.sources.rest import Server
 from delirium_hooks.messages import Call, Refusal
 

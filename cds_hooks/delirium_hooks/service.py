@@ -10,13 +10,14 @@ import requests
 
 from delirium_fhir.assessment import Setup, assess
 from delirium_fhir.drug_list import DrugList
+from delirium_fhir.resources import Observation, Patient
 from delirium_fhir.searches import MEDICINES, NoPatient, Search, WrongPatient, searches
 from delirium_fhir.sources.http import new_session
 from delirium_hooks.advice import Advice
 from delirium_hooks.answers import Answer, choose_cards
 from delirium_hooks.callers import Client, Token
 from delirium_hooks.explanation import Explanation
-from delirium_hooks.messages import Call, FeedbackItem, Refusal
+from delirium_hooks.messages import Call, FeedbackItem, Refusal, is_clinician
 from delirium_hooks.prefetch import read_drafts, read_record, server_of
 
 _FETCH_SHARE = 0.85
@@ -62,6 +63,8 @@ class Memory(Protocol):
 
     def overridden(self, client: str, patient: str, since: datetime) -> Collection[str]: ...
 
+    def stated(self, patient: Patient) -> Sequence[Observation]: ...
+
     def add_answer(self, asked: Asked, answer: Answer, shown: bool) -> int: ...
 
     def add_feedback(self, client: str, items: Sequence[FeedbackItem], now: datetime) -> list[tuple[str, str]]:
@@ -82,6 +85,8 @@ class Service:
     deadline_seconds: float
     override_hours: float
     silent: bool
+    launchable: bool
+    """Whether the patient page can be opened by SMART launch."""
     session: requests.Session = field(default_factory=new_session)
 
     @cached_property
@@ -124,10 +129,17 @@ class Service:
 
     def _answer(self, call: Call, client: Client | None, asked: Asked, memory: Memory, deadline: float) -> Answer:
         drafts = read_drafts(call)
-        if not call.context.user_is_clinician:
+        if not is_clinician(call.context.user_id):
             return Answer(silences=["the chart was opened by the patient or a relative"])
         server = server_of(call, client.fhir_servers if client else (), self.session)
-        assessment = assess(read_record(call, drafts, self.searches, server, deadline), asked.at, self.setup)
+        record = read_record(call, drafts, self.searches, server, deadline)
+        record.add(memory.stated(record.patient))
+        assessment = assess(record, asked.at, self.setup)
         since = asked.at - timedelta(hours=self.override_hours)
         overridden = cache(lambda: memory.overridden(asked.client, asked.patient, since))
-        return choose_cards(call, Explanation(assessment, self.setup.rulebook), self.advice, self.drugs, overridden)
+        answer = choose_cards(call, Explanation(assessment, self.setup), self.advice, self.drugs, overridden)
+        for card in answer.cards if self.launchable else ():
+            card.body["links"] = [
+                {"label": "Delirium risk in detail", "url": f"{self.public_url}/launch", "type": "smart"}
+            ]
+        return answer

@@ -61,13 +61,13 @@ class Reader:
             texts += [*concept.wordings, *concept.codes]
         classes = (_ASA.fullmatch(plain(text)) for text in texts if self.asa_notation)
         emergency = any(match and match["emergency"] for match in classes)
-        return Reading(value, observation, when, "entered by hand or feed" if self.stated else "", emergency)
+        return Reading(value, observation, when, "stated directly" if self.stated else "", emergency)
 
     def _value(self, observation: Observation) -> Value:
         if observation.value_quantity:
             return self._quantity(observation.value_quantity)
         if observation.value_integer is not None:
-            return self._text(str(observation.value_integer)[:30])
+            return self._text(f"{observation.value_integer:.15g}")
         if observation.value_string:
             return self._text(observation.value_string)
         if observation.value_codeable_concept:
@@ -77,7 +77,8 @@ class Reader:
             high = self._quantity(ends.high) if ends.high else self.cue.unknown
             if isinstance(low, Span) and isinstance(high, Span):
                 return self._plausible(Span(low.low, high.high))
-        if observation.value_boolean is not False and (answer := self._answer(observation.code)):
+        present = observation.value_boolean is not False and not observation.data_absent_reason
+        if present and (answer := self._answer(observation.code)):
             return answer  # the code is itself the finding, such as "frail"
         if observation.value_boolean is not None:
             return self._text(str(observation.value_boolean))

@@ -78,5 +78,14 @@ def describe(when: Span, zone: tzinfo) -> str:
     return f"{start:%b %Y}" if width > 2 * DAY else f"{start.day} {start:%b %Y}"
 
 
+def clock(instant: float, zone: tzinfo) -> str:
+    moment = local(instant, zone)
+    return f"{moment.day} {moment:%b %H:%M}"
+
+
+def describe_time(when: Span, zone: tzinfo) -> str:
+    return clock(when.low, zone) if when.low == when.high else describe(when, zone)
+
+
 def iso(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")

@@ -20,7 +20,7 @@ _TYPES: dict[str, type[r.Resource]] = {
 UNDECODABLE = (DecodeError, UnicodeDecodeError, RecursionError)
 
 # Issue codes with which a server says that it held results back; 4119 is Epic's.
-_HELD_BACK = {"incomplete", "too-costly", "timeout", "throttled", "suppressed", "4119"}
+_HELD_BACK = {"incomplete", "too-costly", "timeout", "throttled", "suppressed", "forbidden", "security", "4119"}
 
 
 class _Head(Struct, gc=False):

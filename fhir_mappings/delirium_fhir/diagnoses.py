@@ -24,6 +24,7 @@ _EDITIONS = {
 _VERIFIED = {"confirmed": True, "provisional": False, "differential": False, "unconfirmed": False}
 _VOID = {"refuted", "entered-in-error"}
 _OVER = {"resolved", "inactive", "remission"}
+_BACK = {"recurrence", "relapse"}
 _NOTHING: Tags = frozenset()
 
 
@@ -59,7 +60,7 @@ class DiagnosisTable:
                 unlisted_snomed = True
         if IGNORED in certain:
             return _NOTHING, _NOTHING, False
-        if unlisted_snomed and concept and not certain:
+        if unlisted_snomed and concept:
             for text in concept.wordings:  # words may widen a cue, never decide it
                 possible, placed = possible | self._named(text[:1000]), True
         return certain, possible, not placed
@@ -116,9 +117,10 @@ def _recorded(chart: Chart, condition: Condition) -> Span:
 
 
 def _resolved(chart: Chart, condition: Condition) -> bool:
-    if abated := chart.when(condition, condition.abatement_date_time):
+    states = condition.clinical_status.codes if condition.clinical_status else []
+    if (abated := chart.when(condition, condition.abatement_date_time)) and _BACK.isdisjoint(states):
         return bool(dates.has_begun(abated, chart.now))
-    return bool(condition.clinical_status and not _OVER.isdisjoint(condition.clinical_status.codes))
+    return not _OVER.isdisjoint(states)
 
 
 def in_any(diagnoses: Iterable[Diagnosis], sets: Tags) -> list[Diagnosis]:

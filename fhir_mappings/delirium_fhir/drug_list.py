@@ -19,10 +19,10 @@ Word = Annotated[str, AfterValidator(lambda word: "_".join(word.lower().split())
 
 
 def words_pattern(words: Iterable[str]) -> re.Pattern[str]:
-    """Whole words in lower-case text. `*` stands for any ending; a final e may be absent, as in German."""
+    """Whole words in lower-case text. `*` stands for any ending; German may drop a final e, or join on a salt."""
     patterns = [re.escape(word.lower()).replace("_", " ").replace(r"\*", r"\w*") for word in words]
     either = "|".join(f"{pattern}?" if pattern.endswith(("ine", "one", "ide")) else pattern for pattern in patterns)
-    return re.compile(rf"(?<![^\W\d_])(?:{either or '(?!)'})(?![^\W\d_])")
+    return re.compile(rf"(?<![^\W\d_])(?:{either or '(?!)'})(?:hydro\w+id)?(?![^\W\d_])")
 
 
 class Exemption(Model):
@@ -56,6 +56,7 @@ class DrugFile(Model):
     local_forms: tuple[str, ...]
     absorbed_forms: tuple[str, ...]
     injected_forms: tuple[str, ...]
+    cautions: tuple[str, ...]
     exemptions: dict[str, Exemption]
     always_unless: tuple[str, ...]
     classes: dict[str, DrugClass]
@@ -91,6 +92,10 @@ class DrugList:
     @cached_property
     def names(self) -> dict[str, re.Pattern[str]]:
         return {name: words_pattern([name, *self.settings.other_names.get(name, ())]) for name in self.classes}
+
+    @cached_property
+    def caution(self) -> re.Pattern[str]:
+        return words_pattern(self.settings.cautions)
 
     @cached_property
     def forms(self) -> dict[str, re.Pattern[str]]:

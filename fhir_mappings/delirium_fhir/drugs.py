@@ -1,5 +1,6 @@
 """Which listed drugs an order holds, and whether there is a good reason for them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,23 +11,26 @@ from delirium_fhir.record import Record
 from delirium_fhir.resources import (
     Concept,
     Condition,
+    DispenseRequest,
     Location,
     Medication,
     MedicationRequest,
     MedicationStatement,
     MedicationUse,
     Procedure,
+    Reference,
     ServiceRequest,
     listed,
 )
 from delirium_fhir.situation import Facts
 
 HOME_DRUG = "it continues a home drug"
-_AT_HOME = {"community", "discharge", "patientspecified"}
+_AT_HOME = {"community", "patientspecified"}
 
 
 @dataclass(frozen=True)
 class Drug:
+    name: str
     ingredients: tuple[str, ...]
     """Those on the list."""
     forms: frozenset[str]
@@ -44,8 +48,7 @@ class Concern:
     """Why nothing is to be said about it."""
 
 
-def medication_of(use: MedicationUse, record: Record) -> Medication | None:
-    reference = use.medication_reference
+def _medication(reference: Reference | None, use: MedicationUse, record: Record) -> Medication | None:
     if reference and reference.reference and reference.reference.startswith("#"):
         contained = (decode_resource(raw) for raw in use.contained or ())
         return next((m for m in contained if isinstance(m, Medication) and m.id == reference.reference[1:]), None)
@@ -53,20 +56,23 @@ def medication_of(use: MedicationUse, record: Record) -> Medication | None:
 
 
 def recognise(use: MedicationUse, record: Record, drugs: DrugList) -> Drug:
-    concepts, medication = [use.medication_codeable_concept], medication_of(use, record)
-    if medication:
-        concepts += [medication.code, *(part.item_codeable_concept for part in medication.ingredient or ())]
+    medication = _medication(use.medication_reference, use, record)
+    parts = (medication and medication.ingredient) or ()
+    references = [r for r in (use.medication_reference, *(part.item_reference for part in parts)) if r]
+    concepts = [use.medication_codeable_concept, *(part.item_codeable_concept for part in parts)]
+    concepts += [m.code for reference in references if (m := _medication(reference, use, record))]
     dosages = use.dosage_instruction or () if isinstance(use, MedicationRequest) else ()
     ways = [medication.form if medication else None, *(dosage.route for dosage in dosages)]
     tags = drugs.table.tags(code for concept in (*concepts, *ways) for code in drugs.mappings.systems.codes(concept))
-    name = _text(*concepts, Concept(text=use.medication_reference.display if use.medication_reference else None))
+    name = _text(*concepts, *(Concept(text=reference.display) for reference in references))
     ingredients = tuple(i for i, pattern in drugs.names.items() if i in tags or pattern.search(name))
     how = f"{name} | {_text(*ways)}"
     forms = frozenset(form for form, pattern in drugs.forms.items() if form in tags or pattern.search(how))
-    # An order may come with no drug chosen yet. A reference that leads nowhere is another matter.
-    lost = bool(use.medication_reference and not any(concepts)) or bool(medication and medication.faults)
-    damaged = any(element.startswith(("medication", "contained")) for element in use.faults)
-    return Drug(ingredients, forms, bool(ingredients) or not (lost or damaged))
+    # An order may come with no drug chosen yet. One with a drug that we cannot make out is another matter.
+    known_code = any(code.system in drugs.table.systems for c in concepts for code in drugs.mappings.systems.codes(c))
+    lost = bool(references or any(concepts)) and not (name or known_code)
+    damaged = (medication and medication.faults) or any(e.startswith(("medication", "contained")) for e in use.faults)
+    return Drug(name, ingredients, forms, bool(ingredients) or not (lost or damaged))
 
 
 def _text(*concepts: Concept | None) -> str:
@@ -96,7 +102,7 @@ def _excuses(order: MedicationRequest, drug: Drug, name: str, facts: Facts, drug
     if _in_theatre(facts):
         yield "the patient is in theatre"
     for exemption in (settings.exemptions[key] for key in (*drug_class.unless, *settings.always_unless)):
-        if _ordered_for(order, exemption, facts, drugs) or _on_chart(exemption, facts, drugs):
+        if _ordered_for(order, drug, exemption, facts, drugs) or _on_chart(exemption, facts, drugs):
             yield f"it is for {exemption.label}"
     if any(name in home.ingredients and not _is_local(home) for home in _home_drugs(order, facts, drugs)):
         yield HOME_DRUG
@@ -113,15 +119,18 @@ def _in_theatre(facts: Facts) -> bool:
     return "theatre" in facts.places.tags(code for kind in kinds for code in facts.systems.codes(kind))
 
 
-def _ordered_for(order: MedicationRequest, exemption: Exemption, facts: Facts, drugs: DrugList) -> bool:
-    reasons: list[Concept | None] = [*listed(order.reason_code)]
+def _ordered_for(order: MedicationRequest, drug: Drug, exemption: Exemption, facts: Facts, drugs: DrugList) -> bool:
+    reasons: list[Concept | None] = [*listed(order.reason_code), *(Concept(text=n.text) for n in order.note or ())]
     for reference in order.reason_reference or ():
         condition = facts.chart.record.resolve(reference, Condition)
         reasons += [condition.code if condition else None, Concept(text=reference.display)]
     for dosage in order.dosage_instruction or ():
-        reasons += [dosage.as_needed_codeable_concept, Concept(text=dosage.text)]
+        reasons += [dosage.as_needed_codeable_concept, *listed(dosage.additional_instruction)]
+        reasons += [Concept(text=dosage.text), Concept(text=dosage.patient_instruction)]
     coded = (drugs.mappings.diagnoses.classify(reason)[0] for reason in reasons)
-    return any(sets & exemption.diagnoses for sets in coded) or bool(exemption.pattern.search(_text(*reasons)))
+    # "Hold for bradycardia" gives no reason, so each clause is read only up to such a word.
+    clauses = (drugs.caution.split(clause)[0] for clause in re.split(r"[|;.,\n]", f"{drug.name}|{_text(*reasons)}"))
+    return any(sets & exemption.diagnoses for sets in coded) or any(map(exemption.pattern.search, clauses))
 
 
 def _on_chart(exemption: Exemption, facts: Facts, drugs: DrugList) -> bool:
@@ -146,8 +155,12 @@ def _home_drugs(order: MedicationRequest, facts: Facts, drugs: DrugList) -> Iter
     admitted = [stay.period.low for stay in facts.stays if stay.current and stay.period.low > dates.UNDATED.low]
     before = min(admitted, default=chart.now - drugs.settings.home_drug_after_days * dates.DAY)
     for statement in record.of(MedicationStatement):
-        _, end = chart.during(statement, statement.effective_period)
-        taken = statement.status == "active" and not (end and end.high < before)
+        start, end = chart.during(statement, statement.effective_period)
+        taken = (
+            statement.status == "active"
+            and not (end and end.high < before)
+            and not (admitted and start and start.low > before)
+        )
         if taken and "inpatient" not in _categories(statement):
             yield recognise(statement, record, drugs)
     renewed = record.resolve(order.prior_prescription, MedicationRequest)
@@ -159,7 +172,8 @@ def _home_drugs(order: MedicationRequest, facts: Facts, drugs: DrugList) -> Iter
         elif request.status == "active" or request is renewed:
             written, categories = chart.when(request, request.authored_on), _categories(request)
             earlier = written and written.high < before and "inpatient" not in categories
-            if reported or earlier or categories & _AT_HOME:
+            _, lapses = chart.during(request, (request.dispense_request or DispenseRequest()).validity_period)
+            if (reported or earlier or categories & _AT_HOME) and not (lapses and lapses.high < before):
                 yield recognise(request, record, drugs)
 
 

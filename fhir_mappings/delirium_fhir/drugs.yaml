@@ -9,29 +9,36 @@ home_drug_after_days: 7   # outside a stay, an active prescription older than th
 
 # Words in a drug's name, form or route. A local form is silent, unless it is also an absorbed one.
 local_forms:
-  [topical*, cutaneous*, cream, creme, ointment, salbe, lotion, ophthalm*, eye, eyes, augen*, otic, ear, inhal*, nebul*]
-absorbed_forms: [transdermal*, patch*, sublingual*]
+  [topical*, cutaneous*, cream, creme, ointment, salbe, lotion, ophthalm*, eye, eyes, augen*, otic, ear, inhal*, nebul*,
+   gel, spray, mouthwash]
+absorbed_forms: [transdermal*, patch*, sublingual*, buccal, rectal*, nasal, intranasal*, capsule*, tablet*]
 injected_forms: [inject*, injekt*, syringe, intravenous*, intramuscular*, iv]
 
-# An exemption applies if the order's reason or instructions have one of its diagnoses or words.
+# An exemption applies if the order's reason, name, notes or instructions have one of its diagnoses or words.
+# Words after a caution in the same clause do not count, as in "hold for bradycardia".
+cautions: [hold, withhold, "not", "no", avoid, keep, monitor*, watch, risk of, nicht]
 exemptions:
+  epilepsy:
+    label: epilepsy
+    diagnoses: [epilepsy]
+    on_chart_days: 36500
   seizures:
     label: seizures
     diagnoses: [seizures]
-    on_chart_days: 36500
+    on_chart_days: 90
     words: [seizure*, epilep*, convuls*, krampfanf*]
   alcohol_withdrawal:
     label: alcohol withdrawal
     diagnoses: [alcohol_withdrawal]
     on_chart_days: 30
-    words: [withdrawal, ciwa*, delirium tremens, alkoholentzug*, entzug*]
+    words: [alcohol withdrawal, etoh withdrawal, withdrawal from alcohol, for withdrawal, ciwa*, delirium tremens, alkoholentzug*]
   resuscitation:
     label: resuscitation
     diagnoses: [resuscitation]
-    words: [resuscitation, cardiac arrest, asystole, bradycardi*, anaphyla*, acls, code blue, reanimation]
+    words: [resuscitation, cardiac arrest, asystole, anaphyla*, acls, code blue, reanimation]
   theatre:
     label: use in theatre
-    words: [intraop*, intra-op*, induction, in theatre, operating room, procedural sedation, intubation]
+    words: [intraop*, intra-op*, for induction, induction of*, an*sia induction, in theatre, operating room, procedural sedation, intubation]
   palliative_care:
     label: palliative care
     diagnoses: [palliative_care]
@@ -47,7 +54,7 @@ classes:
     reason: It can provoke or deepen delirium.
     instead: Look for pain, a full bladder or fear first; reassure, and have family present.
     source: AGS Beers 2023; AGS 2015
-    unless: [seizures, alcohol_withdrawal]
+    unless: [epilepsy, seizures, alcohol_withdrawal]
     ingredients:
       [alprazolam, bromazepam, chlordiazepoxide, clobazam, clonazepam, clorazepate, diazepam, estazolam, flunitrazepam,
        flurazepam, lorazepam, lormetazepam, midazolam, nitrazepam, oxazepam, quazepam, remimazolam, temazepam, triazolam]
@@ -134,17 +141,23 @@ other_names:
   benztropine: [benzatropine]
   chlorpheniramine: [chlorphenamine]
   clonazepam: [klonopin]
+  cyclobenzaprine: [flexeril]
   diazepam: [valium]
   dicyclomine: [dicycloverine]
-  diphenhydramine: [benadryl]
+  diphenhydramine: [benadryl, tylenol pm, advil pm]
   haloperidol: [haldol]
-  lorazepam: [ativan]
+  hydroxyzine: [atarax, vistaril]
+  lorazepam: [ativan, tavor]
   meclizine: [meclozine]
   meperidine: [pethidine, demerol]
   methscopolamine: [methylscopolamine]
+  midazolam: [versed, dormicum]
+  olanzapine: [zyprexa]
+  prochlorperazine: [compazine]
   promethazine: [phenergan]
   pyrilamine: [mepyramine]
   quetiapine: [seroquel]
+  scopolamine: [hyoscine hydrobromide]
   temazepam: [restoril]
   thiothixene: [tiotixene]
   zolpidem: [ambien]

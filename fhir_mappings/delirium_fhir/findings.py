@@ -26,8 +26,11 @@ class Finding:
     """The latest value recorded, however old or doubtful. None if there never was one."""
     later: "Finding | None" = None
     """A result that came after the operation began, and so is no baseline."""
-    emergency: bool = False
-    """Whether an ASA class ended in E."""
+
+    @property
+    def since(self) -> float:
+        """The time of its earliest dated evidence."""
+        return min(evidence.when.low for evidence in self.evidence if evidence.when)
 
 
 def wording(resource: Coded) -> str:

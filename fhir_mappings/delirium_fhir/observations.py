@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
 
+from msgspec import structs
+
 from delirium_fhir import dates
 from delirium_fhir.chart import Chart
 from delirium_fhir.codes import STATED, Code, CodeSystems
@@ -30,25 +32,36 @@ class Observations:
     """The Observations known at the chart's moment that have one of the wanted codes."""
 
     def __init__(self, chart: Chart, systems: CodeSystems, wanted: Wanted) -> None:
-        bare, self._deciding = wanted.bare, wanted.deciding
+        self._chart, self._systems, self._wanted = chart, systems, wanted
         self._by_code: dict[Code, list[Measurement]] = {}
         self._illegible: list[Measurement] = []
+        bare = wanted.bare
         for observation in chart.record.of(Observation):
             concept = observation.code
-            if concept is None or not (concept.coding or concept.text):
-                observation.mark("code")
-                chart.unreadable(observation)
-                self._illegible.append(Measurement(observation, dates.UNDATED))
-                continue
-            for coding in concept.coding or ():
+            for coding in (concept and concept.coding) or ():
                 if coding.code in bare:
-                    self._add(chart, observation, wanted.codes.intersection(systems.codes(concept)))
+                    self._add(observation)
                     break
             else:
+                if concept is None or not (
+                    concept.text or (concept.coding and concept.coding[0].code) or concept.codes
+                ):
+                    observation.mark("code")
+                    self._illegible.append(Measurement(observation, dates.UNDATED))
                 if observation.faults:
-                    chart.unreadable(observation, matters=False)
+                    chart.unreadable(observation, matters="code" in observation.faults)
+            for part in observation.component or ():
+                if part.code and any(coding.code in bare for coding in part.code.coding or ()):
+                    self._add(structs.replace(observation, component=None, **structs.asdict(part)))
 
-    def _add(self, chart: Chart, observation: Observation, codes: frozenset[Code]) -> None:
+    def _add(self, observation: Observation) -> None:
+        chart, wanted = self._chart, self._wanted.codes
+        codes = wanted.intersection(self._systems.codes(observation.code))
+        if not codes and observation.code:
+            # A code without its system may be ours, or any other.
+            loose = {coding.code for coding in observation.code.coding or () if not coding.system}
+            if codes := frozenset(code for code in wanted if code.code in loose):
+                observation.mark("code system")
         if not codes:
             chart.unreadable(observation, matters=False)
             return
@@ -57,7 +70,9 @@ class Observations:
         instant = chart.when(observation, observation.effective_date_time or observation.effective_instant)
         issued = chart.when(observation, observation.issued)
         when = instant or end or start or issued or dates.UNDATED
-        if chart.unreadable(observation, matters=not codes.isdisjoint(self._deciding)):
+        if issued and when.low > issued.high + dates.DAY:  # a mistyped year would stay the latest for ever
+            observation.mark("date")
+        if chart.unreadable(observation, matters=not codes.isdisjoint(self._wanted.deciding)):
             when = dates.UNDATED
         elif observation.status == "registered" or (issued or when).low > chart.now:
             return
@@ -82,6 +97,7 @@ class Reading:
     when: Span
     note: str = ""
     emergency: bool = False
+    """Whether an ASA class ended in E."""
 
     @property
     def doubtful(self) -> bool:
@@ -105,7 +121,7 @@ def latest(readings: Sequence[Reading], unknown: Value, since: float) -> Finding
     notes = dict.fromkeys(reading.note for reading in winners if reading.note)
     if not is_exact(value) and len({reading.value for reading in winners}) > 1:
         notes["two results disagree"] = None
-    return Finding(value, _evidence(winners), "; ".join(notes), last, None, any(r.emergency for r in winners))
+    return Finding(value, _evidence(winners), "; ".join(notes), last)
 
 
 def _evidence(readings: Iterable[Reading]) -> tuple[Evidence, ...]:

@@ -6,7 +6,7 @@ from math import inf
 
 from delirium_fhir import dates
 from delirium_fhir.procedures import ANAESTHETICS, OPERATIONS, Act
-from delirium_fhir.resources import Observation, Procedure, Resource
+from delirium_fhir.resources import Procedure, Resource
 from delirium_rules.values import Span
 
 _MAKE_MINOR_WORK_SURGERY = ANAESTHETICS - {"anaesthesia_unspecified"}
@@ -37,6 +37,11 @@ class Operation:
         starts = (act.begin for act in (self.act, *self.anaesthetics) if act.performed)
         return min((start.low for start in starts if start is not dates.UNDATED), default=inf)
 
+    @property
+    def surely_begun(self) -> float:
+        """Later than `began` if only the day is known."""
+        return min((act.begin.high for act in (self.act, *self.anaesthetics) if act.performed), default=inf)
+
     def is_named_by(self, resource: Resource) -> bool:
         links = [getattr(resource, name, None) for name in ("part_of", "focus", "based_on")]
         return any(act.is_named_in(link) for act in (self.act, *self.anaesthetics, *self.orders) for link in links)
@@ -48,10 +53,14 @@ def find_operations(acts: Sequence[Act], now: float, windows: Windows) -> list[O
     candidates = [act for act in acts if act.tags & OPERATIONS]
     orders = [act for act in candidates if act.state == "ordered"]
     operations, carried_out = [], set[Act]()
-    for act in sorted(candidates, key=lambda act: act.state == "ordered"):
+    for act in sorted(candidates, key=lambda act: (act.state == "ordered", act.begin)):
         if act in carried_out:
             continue
-        own_orders = [order for order in orders if _carries_out(act, order)]
+        based_on = act.resource.based_on if isinstance(act.resource, Procedure) else None
+        # An order for the other knee is not carried out by this one, nor is an order that an earlier one used.
+        own_orders = [order for order in orders if order.is_named_in(based_on)] or [
+            order for order in orders if order not in carried_out and _carries_out(act, order, windows)
+        ]
         if act.state == "ended" and act.resource.status == "completed":
             carried_out.update(own_orders)
         phases, certain = _stage(act, now, windows)
@@ -81,16 +90,16 @@ def _stage(act: Act, now: float, windows: Windows) -> tuple[Iterable[str], bool]
     return ["preop"], sure or act.state == "draft"
 
 
-def _carries_out(act: Act, order: Act) -> bool:
+def _carries_out(act: Act, order: Act, windows: Windows) -> bool:
+    """By having the same code, since the order."""
     if not isinstance(act.resource, Procedure):
         return False
-    if order.is_named_in(act.resource.based_on):
-        return True
     if order.start is None or act.finish is dates.UNDATED or set(act.codes).isdisjoint(order.codes):
         return False
     # A day is taken as it is given; a month or a year must lie wholly after the order.
     within_a_day = act.finish.high - act.finish.low < 2 * dates.DAY
-    return (act.finish.high if within_a_day else act.finish.low) >= order.start.low
+    done = act.finish.high if within_a_day else act.finish.low
+    return order.start.low <= done <= order.start.high + windows.order_age
 
 
 def _is_for(anaesthetic: Act, act: Act, now: float, windows: Windows) -> bool:
@@ -103,7 +112,7 @@ def _is_for(anaesthetic: Act, act: Act, now: float, windows: Windows) -> bool:
 
 def belongs_to(
     operation: Operation | None,
-    resource: Observation | Procedure,
+    resource: Resource,
     when: Span,
     operations: Sequence[Operation],
     lead: float | None = None,
@@ -112,7 +121,7 @@ def belongs_to(
     Whether a value is about this operation. A reference decides; else it belongs to the last operation begun.
 
     A value that can be known beforehand, such as the site, also belongs to the next operation, if no other was
-    planned or had ended in the `lead` seconds before it.
+    planned or had ended in the `lead` seconds before it, and the order followed within as long.
     """
     if resource.faults or (operation and operation.is_named_by(resource)):
         return True
@@ -123,15 +132,20 @@ def belongs_to(
             return True
     else:
         sitting = []
-    # Its focus may be an operation that has since been cancelled.
-    if any(other.is_named_by(resource) for other in others) or (operation and getattr(resource, "focus", None)):
+    # What it names may be minor work, or an operation that was cancelled and is no longer in the record.
+    links = [link for name in ("part_of", "focus") for link in getattr(resource, name, None) or ()]
+    if any(other.is_named_by(resource) for other in others) or (operation and any(link.key for link in links)):
         return False
     others = [other for other in others if other not in sitting]
     if operation is None:
         return not others or all(other.began > when.high for other in others)
     if operation.began <= when.high:
         return not any(operation.began < other.began <= when.high for other in others)
-    if lead is None:
+    written = min(
+        (act.start.low for act in (operation.act, *operation.orders) if act.state == "ordered" and act.start),
+        default=-inf,
+    )
+    if lead is None or when.high < written - lead:
         return False
     return not any(
         other.began < operation.began and other.act.finish.high >= when.low - lead

@@ -6,7 +6,7 @@ from typing import Literal
 from delirium_fhir import dates
 from delirium_fhir.chart import Chart
 from delirium_fhir.codes import Code, CodeSystems, CodeTable, Tags
-from delirium_fhir.resources import Encounter, Procedure, Reference, ServiceRequest, listed
+from delirium_fhir.resources import Encounter, Procedure, Range, Reference, ServiceRequest, listed
 from delirium_rules.values import Span
 
 SITES = frozenset({"intracranial", "body_cavity", "peripheral"})
@@ -125,9 +125,11 @@ def _roughly_when(chart: Chart, procedure: Procedure) -> Span | None:
     try:
         if procedure.performed_string:
             return dates.parse(procedure.performed_string.strip(), chart.zone)
-        if (age := procedure.performed_age) and age.value is not None and age.code == "a":
+        ages = procedure.performed_range or Range(procedure.performed_age, procedure.performed_age)
+        if (oldest := ages.high) and oldest.value is not None and oldest.code == "a":
             born = dates.parse(chart.record.patient.birth_date or "", chart.zone)
-            return Span(born.low + age.value * dates.YEAR, born.high + (age.value + 1) * dates.YEAR)
+            youngest = (ages.low and ages.low.value) or 0
+            return Span(born.low + youngest * dates.YEAR, born.high + (oldest.value + 1) * dates.YEAR)
     except dates.BadDate:
         return None
     if encounter := chart.record.resolve(procedure.encounter, Encounter):

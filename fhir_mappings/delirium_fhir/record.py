@@ -49,9 +49,10 @@ class Record:
         """The record of someone whose Patient resource could not be had."""
         return cls(Patient(patient), (), incomplete={"Patient": why})
 
-    def add(self, stated: Iterable[Observation]) -> None:
+    def add(self, stated: Sequence[Observation]) -> None:
         """Values from the store, which feeds and clinicians have stated."""
-        self._by_type[Observation] = latest_versions([*self._by_type[Observation], *stated])
+        if stated:
+            self._by_type[Observation] = latest_versions([*self._by_type[Observation], *stated])
 
     @property
     def id(self) -> str:

@@ -123,6 +123,11 @@ class HumanName(Element):
     given: tuple[str, ...] | None = None
 
 
+class PatientLink(Element):
+    other: Reference | None = None
+    type: str | None = None
+
+
 class Patient(Resource):
     identifier: tuple[Identifier, ...] | None = None
     name: tuple[HumanName, ...] | None = None
@@ -130,10 +135,12 @@ class Patient(Resource):
     birth_date: str | None = None
     deceased_boolean: bool | None = None
     deceased_date_time: str | None = None
+    link: tuple[PatientLink, ...] | None = None
 
     @property
     def keys(self) -> list[str]:
-        return [*super().keys, self.id or "", *(i.key for i in self.identifier or () if i.value)]
+        merged = [link.other.key or "" for link in self.link or () if link.other and link.type == "replaces"]
+        return [*super().keys, self.id or "", *merged, *(i.key for i in self.identifier or () if i.value)]
 
 
 class Clinical(Resource):
@@ -158,6 +165,17 @@ class Condition(Coded):
     abatement_date_time: str | None = None
 
 
+class Component(Element):
+    code: Concept | None = None
+    value_quantity: Quantity | None = None
+    value_codeable_concept: Concept | None = None
+    value_string: str | None = None
+    value_integer: float | None = None
+    value_boolean: bool | None = None
+    value_range: Range | None = None
+    data_absent_reason: Concept | None = None
+
+
 class Observation(Coded):
     STATUSES = frozenset({"registered", "preliminary", "final", "amended", "corrected", "unknown"})
     effective_date_time: str | None = None
@@ -167,7 +185,7 @@ class Observation(Coded):
     value_quantity: Quantity | None = None
     value_codeable_concept: Concept | None = None
     value_string: str | None = None
-    value_integer: int | None = None
+    value_integer: float | None = None  # tables export 2 as 2.0
     value_boolean: bool | None = None
     value_range: Range | None = None
     data_absent_reason: Concept | None = None
@@ -175,6 +193,7 @@ class Observation(Coded):
     based_on: References = None
     focus: References = None
     specimen: Reference | None = None
+    component: tuple[Component, ...] | None = None
 
 
 class Procedure(Coded):
@@ -185,6 +204,7 @@ class Procedure(Coded):
     performed_period: Period | None = None
     performed_string: str | None = None
     performed_age: Quantity | None = None
+    performed_range: Range | None = None
     part_of: References = None
     based_on: References = None
 
@@ -249,6 +269,7 @@ class List(Resource):
 
 class Ingredient(Element):
     item_codeable_concept: Concept | None = None
+    item_reference: Reference | None = None
 
 
 class Medication(Resource):
@@ -261,6 +282,16 @@ class Dosage(Element):
     text: str | None = None
     route: Concept | None = None
     as_needed_codeable_concept: Concept | None = None
+    additional_instruction: Concepts = None
+    patient_instruction: str | None = None
+
+
+class Note(Element):
+    text: str | None = None
+
+
+class DispenseRequest(Element):
+    validity_period: Period | None = None
 
 
 class MedicationUse(Clinical):
@@ -279,6 +310,8 @@ class MedicationRequest(MedicationUse):
     reason_reference: References = None
     dosage_instruction: tuple[Dosage, ...] | None = None
     prior_prescription: Reference | None = None
+    dispense_request: DispenseRequest | None = None
+    note: tuple[Note, ...] | None = None
 
 
 class MedicationStatement(MedicationUse):

@@ -28,8 +28,9 @@ class ScreenResult:
 
 @dataclass(frozen=True)
 class Cadence:
-    """In seconds."""
+    """Times are in seconds."""
 
+    instrument: str
     every: float
     grace: float
     after_surgery: float

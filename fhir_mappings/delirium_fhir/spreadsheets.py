@@ -1,10 +1,11 @@
-"""Tables as spreadsheets save them: any usual separator, rows above the header, headings in any case."""
+"""CSV as spreadsheets save it (any usual separator, rows above the header, any case), and safe for them to open."""
 
 import csv
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from io import StringIO
+from typing import TextIO
 
 from charset_normalizer import from_bytes
 
@@ -66,3 +67,10 @@ def _rows(file: File, text: str, separator: str) -> Iterator[tuple[int, list[str
 def _line(number: int, cells: list[str], headings: list[str]) -> Line:
     padded = cells + [""] * len(headings)
     return Line(number, dict(zip(headings, padded, strict=False)), any(cells[len(headings) :]))
+
+
+def write_csv(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
+    """A cell that a spreadsheet would run as a formula is given a leading apostrophe."""
+    texts = (("" if cell is None else str(cell) for cell in row) for row in rows)
+    safe = (["'" * bool(re.match(r"\s*[=+\-@]|[\t\r]", cell)) + cell for cell in row] for row in texts)
+    csv.writer(file, quoting=csv.QUOTE_ALL).writerows(safe)

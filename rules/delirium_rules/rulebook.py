@@ -72,6 +72,7 @@ class Rulebook:
         if "not_flagged" in outcomes:
             inexact = tuple(cue for cue in self.must_be_known if not is_exact(lookup(cue)))
             return Verdict("undetermined" if inexact or doubt != "none" else "not_flagged", inexact, results)
-        if doubt == "incomplete" and lookup("phase") != frozenset({"none"}):
+        might_flag = any("at_risk" in results[rule.id].possible for rule in self.shown)
+        if (doubt == "incomplete" and lookup("phase") != frozenset({"none"})) or (doubt == "unreadable" and might_flag):
             return Verdict("undetermined", (), results)
         return Verdict("not_applicable", (), results)

@@ -158,3 +158,8 @@ def test_a_site_can_name_its_own_code_system_and_switch_a_rule_off(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps(Case().diagnosis("N184", system="urn:local").order().bundle()))
     line = json.loads(cli("assess", tmp_path / "a.json", *AS_OF, "--json", "--site", tmp_path).stdout)
     assert (line["status"], "hu_2022" in line["results"]) == ("at_risk", False)
+
+
+def test_a_page_with_fewer_results_than_its_total_is_incomplete(tmp_path):
+    (tmp_path / "1.json").write_text(json.dumps(searchset(Case().assessed().order(KNEE).resources, total=500)))
+    assert statuses(tmp_path) == {"p1": "undetermined"}

@@ -61,7 +61,15 @@ def test_who_is_covered(hospital, case, covered):
         ],
         *[
             ({"text": text}, True)
-            for text in ("LORazepam1mg tab", "Pethidin", "BENADRYL", "Scopolamine topical patch", "atropine drops PO")
+            for text in (
+                "LORazepam1mg tab",
+                "Pethidin",
+                "Promethazinhydrochlorid",
+                "diazepam rectal gel",
+                "BENADRYL",
+                "Scopolamine topical patch",
+                "atropine drops PO",
+            )
         ],
         *[
             ({"text": text}, False)
@@ -71,7 +79,10 @@ def test_who_is_covered(hospital, case, covered):
             ({"text": text}, False)
             for text in ("diphenhydramine 2% cream", "atropine 1% eye drops", "loxapine inhalation powder")
         ],
-        *[(code, False) for code in (coded(ATC, "D04AA32"), coded("https://ehr.example.org/drugs", LORAZEPAM))],
+        *[
+            (code, False)
+            for code in (coded(ATC, "D04AA32"), coded("https://ehr.example.org/drugs", LORAZEPAM, "Senna"), "161")
+        ],
         *[
             ({"text": text}, False)
             for text in ("famotidine", "dexamethasone", "oxycodone", "atropine 0.5 mg injection")
@@ -107,6 +118,7 @@ def test_a_drug_that_cannot_be_identified_is_not_harmless(hospital):
     case = at_risk()
     (card,) = hospital.sign(case, case.prescription(None, medicationReference={"reference": "Medication/m"}).draft())
     assert "could not be identified" in card["summary"]
+    assert warns(hospital, case, coded("https://ehr.example.org/drugs", "1"))
     assert warns(hospital, case, "junk", medicationCodeableConcept="lorazepam")
 
 
@@ -126,6 +138,7 @@ def test_the_sandboxs_order_without_a_drug_gets_no_card(hospital):
         (LORAZEPAM, {"dosageInstruction": [{"asNeededCodeableConcept": coded(SNOMED, "128613002")}]}),
         (LORAZEPAM, {"reasonCode": [{"text": "intraoperative sedation"}]}),
         (LORAZEPAM, {"reportedBoolean": True}),
+        (LORAZEPAM, {"note": [{"text": "CIWA over 8"}]}),
         (LORAZEPAM, {"doNotPerform": True}),
         (HALOPERIDOL, {"reasonCode": [coded(ICD10CM, "Z51.5")]}),
         (DIPHENHYDRAMINE, {"reasonCode": [{"text": "Anaphylaxis"}]}),
@@ -148,6 +161,9 @@ def statement(case, **more):
         (lambda c: c.diagnosis("G40.909", state="resolved"), False),
         (lambda c: c.diagnosis("F10.239", days=1), True),
         (lambda c: c.diagnosis("F10.239", days=400), False),
+        (lambda c: c.diagnosis("R56.9", days=9000), False),
+        (lambda c: statement(c, effectivePeriod={"start": c.ago(1)}), False),
+        (lambda c: c.prescription(LORAZEPAM, days=200, dispenseRequest={"validityPeriod": {"end": c.ago(100)}}), False),
         (lambda c: c.diagnosis("Z51.5", days=9), True),
         (lambda c: c.order(coded(SNOMED, "385763009")), True),
         (lambda c: c.procedure(COLECTOMY, status="in-progress", performedPeriod={"start": c.ago(hours=1)}), True),
@@ -205,3 +221,28 @@ def test_pharmacy_can_own_the_list(hospital):
         True,
         False,
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "for sleep induction",
+        "Hold for bradycardia",
+        "Do not use for seizures",
+        "nicotine withdrawal",
+        "Keep resuscitation equipment at hand",
+    ],
+)
+def test_a_word_in_the_instructions_is_not_always_a_reason(hospital, text):
+    assert warns(hospital, at_risk(), dosageInstruction=[{"text": text}])
+
+
+def test_an_ingredient_by_reference_is_found(hospital):
+    infusion = {
+        "resourceType": "Medication",
+        "id": "i",
+        "code": {"text": "Infusion"},
+        "ingredient": [{"itemReference": {"reference": "#m"}}],
+    }
+    contained = [infusion, {"resourceType": "Medication", "id": "m", "code": coded(RXNORM, "6960")}]
+    assert warns(hospital, at_risk(), None, medicationReference={"reference": "#i"}, contained=contained)

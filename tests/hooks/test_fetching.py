@@ -9,7 +9,7 @@ import pytest
 import requests
 from werkzeug import Response
 
-from delirium_fhir.sources.http import is_beneath
+from delirium_fhir.sources.addresses import is_beneath
 from tests.support.card_checker import check_response
 from tests.support.ehr import Ehr, reply, searchset
 from tests.support.hospital import Hospital, request_for, today, topics

@@ -216,3 +216,14 @@ def test_a_stated_value_never_hides_a_later_diagnosis():
 def test_a_later_diagnosis_may_come_on_top_of_a_stated_index():
     case = knee().diagnosis("I50.9").state("charlson_index", 1, days=9).diagnosis("J44.9", days=2)
     assert cue(case, "charlson_index") == (1, 2)
+
+
+def test_a_recurrence_is_not_resolved_by_its_earlier_abatement():
+    assert (
+        cue(knee().diagnosis("S72.001A", days=2, state="recurrence", abatementDateTime="2020"), "hip_fracture") is True
+    )
+
+
+def test_a_merged_records_diagnoses_count():
+    case = Case(link=[{"type": "replaces", "other": {"reference": "Patient/old"}}]).assessed().order(KNEE)
+    assert status(case.diagnosis("G30.9", subject={"reference": "Patient/old"})) == "at_risk"

@@ -93,6 +93,8 @@ def test_a_result_lasts_for_its_window(code, name, days):
         ({"effectiveDateTime": "2026-03-09T10:00:00"}, "unknown"),
         ({"effectiveDateTime": "2026-02-30"}, "unknown"),
         ({"status": None}, "unknown"),
+        ({"valueInteger": 4.0}, 4),
+        ({"days": -9000, "issued": Case().ago(300)}, "unknown"),
         ({"subject": None}, "unknown"),
     ],
 )
@@ -235,3 +237,17 @@ def test_a_rule_may_bring_a_cue_of_its_own_which_a_stated_value_gives(tmp_path):
         "not_flagged",
         "at_risk",
     ]
+
+
+def test_a_score_inside_a_panel_counts():
+    panel = preop().observe(coded("https://ehr.example.org", "clinic"), component=[{"code": MMSE, "valueInteger": 15}])
+    assert cue(panel, "mmse") == 15
+
+
+@pytest.mark.parametrize("coding", [{"code": "72106-8"}, {"system": LOINC}])
+def test_half_a_code_may_be_ours(coding):
+    assert status(Case().assessed().order(KNEE).observe({"coding": [coding]}, 15)) == "undetermined"
+
+
+def test_unreadable_dementia_is_not_silence_for_an_inpatient():
+    assert status(Case(80).diagnosis("F03.90", recordedDate="2020-01-01T10:00:00").stay()) == "undetermined"

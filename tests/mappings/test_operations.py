@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.records import assessment_of, cue, status
-from tools.synthetic import CATARACT, COLECTOMY, GENERAL, HL7, KNEE, LOINC, SNOMED, Case, coded, quantity
+from tools.synthetic import ASA, CATARACT, COLECTOMY, GENERAL, HL7, KNEE, LOINC, MMSE, SNOMED, Case, coded, quantity
 
 CPT, PCS, ICD9 = (
     "http://www.ama-assn.org/go/cpt",
@@ -28,6 +28,7 @@ AGO = Case().ago
         ({"performedPeriod": None, "performedDateTime": "2026"}, {"postop", "none"}),
         ({"performedPeriod": None, "performedString": "1990"}, "none"),
         ({"performedPeriod": None, "performedAge": quantity(12, "a")}, "none"),
+        ({"performedPeriod": None, "performedRange": {"high": quantity(30, "a")}}, "none"),
         ({"performedPeriod": None}, {"postop", "none"}),
         ({"performedPeriod": {"start": AGO(1), "end": AGO(2)}}, {"preop", "postop", "none"}),
     ],
@@ -233,3 +234,42 @@ def test_intensive_care_by_where_the_patient_lay(kind, icu):
 
 def test_silence_about_intensive_care_is_not_a_no():
     assert cue(Case().operation().stay(), "icu_admission") == "unknown"
+
+
+def test_a_value_about_something_else_never_reaches_this_operation():
+    cancelled = Case().assessed(3).order(KNEE, status="revoked")
+    assert status(cancelled.state("surgery_site", "peripheral", focus=[cancelled.reference()]).order()) == "at_risk"
+    assert status(Case().assessed(3).state("surgery_site", "peripheral", days=30).order()) == "at_risk"
+    minor = Case(70).assessed().procedure(CATARACT, days=0.5, minutes=20)
+    minor.state("anaesthesia_minutes", 20, partOf=[minor.reference()]).operation(KNEE, anaesthesia=400)
+    assert cue(minor, "anaesthesia_minutes") == 400
+
+
+def test_the_order_for_the_second_knee_is_not_used_up_by_the_first():
+    case = Case().order(KNEE, days=60, due_in=5).order(KNEE, days=60, due_in=-30)
+    assert cue(case.procedure(KNEE, days=30, basedOn=[case.reference()]), "phase") == "preop"
+
+
+def test_a_stated_phase_is_overtaken_by_what_happens_next():
+    assert cue(Case().state("phase", "inpatient", days=2), "phase") == "inpatient"
+    assert cue(Case().state("phase", "inpatient", days=2).operation(days=1), "phase") == "postop"
+
+
+def test_an_emergency_belongs_to_its_own_operation():
+    assert cue(Case().observe(ASA, "2E", days=1.3).operation(KNEE).observe(ASA, 2, days=0.5), "emergency") is True
+    assert cue(Case().observe(ASA, "2E", days=150.2).operation(days=150).order(KNEE), "emergency") is False
+    earlier = Case().order(KNEE, days=200, priority="stat", status="completed").operation(KNEE, days=199)
+    assert cue(earlier.operation(KNEE), "emergency") is False
+
+
+def test_a_test_on_the_day_of_an_operation_without_times_may_be_the_baseline():
+    case = Case().assessed().procedure(KNEE, performedPeriod=None, performedDateTime="2026-03-09")
+    assert cue(case.observe(MMSE, 15, days=1.25), "cognitive_impairment") == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("code", "phase"),
+    [(coded(SNOMED, "415070008"), "none"), (coded(PCS, "027034Z"), "none"), (coded(PCS, "02RF38Z"), "postop")],
+)
+def test_a_coronary_stent_is_minor_work_and_a_new_valve_is_not(code, phase):
+    assert cue(Case().procedure(code), "phase") == phase

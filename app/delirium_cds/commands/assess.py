@@ -41,7 +41,7 @@ def assess_files(
 def _print_table(assessments: Iterable[Assessment], setup: Setup, moment: datetime) -> None:
     table, counts = new_table("Patient", "Status", "Phase", "Why", *setup.extra_cues), Counter[str]()
     for assessment in assessments:
-        explanation = Explanation(assessment, setup.rulebook)
+        explanation = Explanation(assessment, setup)
         counts[assessment.status] += 1
         table.add_row(
             plain(assessment.patient),

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from delirium_cds.commands.opening import open_store
-from delirium_cds.commands.terminal import console, new_table, plain, print_json, read_time, status_text, write_csv
+from delirium_cds.commands.terminal import console, new_table, plain, print_json, read_time, status_text
 from delirium_cds.failures import Failure, WrongUsage
-from delirium_cds.site import load_settings
-from delirium_cds.store import history
+from delirium_cds.site import load_settings, load_site
+from delirium_cds.store import boards, entries, history
+from delirium_cds.store.database import Database
 from delirium_cds.store.snapshots import replay, value_of
 from delirium_fhir import dates
+from delirium_fhir.spreadsheets import write_csv
 
 _COLUMNS = "id at patient origin client user status needs silences topic shown summary detail outcome reason comment"
 
@@ -31,18 +33,27 @@ def _what_happened(entry: dict[str, Any]) -> Iterator[str]:
     yield from (f"Silent: {why}" for why in entry["silences"])
 
 
+def _events(database: Database, patient: str) -> list[dict[str, Any]]:
+    """Assessments, what people entered and withdrew, and who looked."""
+    events = [*history.entries(database, patient=patient), *boards.views_of(database, patient)]
+    for entry in entries.of_subjects(database, [f"Patient/{patient}"]):
+        events.append({"at": entry.at, "user": entry.user, "action": f"entered {entry.cue}: {entry.value}"})
+        if entry.withdrawn_at:
+            events.append({"at": entry.withdrawn_at, "user": entry.withdrawn_by, "action": f"withdrew {entry.cue}"})
+    return sorted(events, key=lambda event: event["at"])
+
+
 def timeline(folder: Path, patient: str, as_json: bool) -> None:
     site = load_settings(folder)
-    table = new_table("Id", "When", "Origin", "Asked by", "Status", "What happened")
-    for entry in history.entries(open_store(site), patient=patient.removeprefix("Patient/")):
+    table = new_table("Id", "When", "Origin", "Who", "Status", "What happened")
+    for event in _events(open_store(site), patient.removeprefix("Patient/")):
         if as_json:
-            print_json(entry)
+            print_json(event)
             continue
-        when = f"{entry['at'].astimezone(site.zone):%Y-%m-%d %H:%M %Z}"
-        happened = plain("\n".join(_what_happened(entry)))
-        table.add_row(
-            str(entry["id"]), when, entry["origin"], plain(entry["user"]), status_text(entry["status"]), happened
-        )
+        when = f"{event['at'].astimezone(site.zone):%Y-%m-%d %H:%M %Z}"
+        happened = plain(event.get("action") or "\n".join(_what_happened(event)))
+        who, status = plain(event["user"]), status_text(event.get("status"))
+        table.add_row(str(event.get("id", "")), when, event.get("origin", "page"), who, status, happened)
     if not as_json:
         console().print(table if table.row_count else "Nothing is stored for this patient.")
 
@@ -81,10 +92,10 @@ def replay_one(folder: Path, number: int, as_json: bool) -> None:
         raise Failure("The replay differs from what was stored.")
 
 
-def _rows(entries: Iterator[dict[str, Any]]) -> Iterator[list[object]]:
+def _rows(stored: Iterator[dict[str, Any]]) -> Iterator[list[object]]:
     """One row for each item of feedback, or else for each card, or else for the assessment."""
     yield [*_COLUMNS.split()]
-    for e in entries:
+    for e in stored:
         # With its type, a spreadsheet keeps an id such as 00123 as it is.
         head = [
             e["id"],
@@ -124,7 +135,10 @@ def export(folder: Path, out: Path | None, patient: str | None, since: str | Non
 
 
 def prune(folder: Path) -> None:
-    site = load_settings(folder)
+    site = load_site(folder)
     site.require("retention_days", to="prune")
-    before = datetime.now(UTC) - timedelta(days=site.settings.retention_days or 0)
-    print(f"Deleted {history.prune(open_store(site), before)} assessments from before {dates.iso(before)}.")
+    now, days = datetime.now(UTC), site.settings.retention_days or 0
+    longest = max(days, *(mapping.within_days for mapping in site.setup.mappings.cues.values()))
+    before = now - timedelta(days=days)
+    deleted = history.prune(open_store(site), before, now - timedelta(days=longest))  # a stated value that counts stays
+    print(f"Deleted {deleted} assessments from before {dates.iso(before)}.")

@@ -10,7 +10,7 @@ from delirium_cds.store.database import Database
 def open_store(site: Folder, *, create: bool = False) -> Database:
     database = Database(site.settings.database_url, site.path(""))
     if database.file and not create and not database.file.exists():
-        raise WrongUsage(f"{database.file}: there is no store yet. `serve` creates it.")
+        raise WrongUsage(f"{database.file}: there is no store yet. `serve` or `screen` creates it.")
     database.migrate()
     return database
 

@@ -1,11 +1,9 @@
 """What commands share: reading times, and printing text that stays text."""
 
-import csv
 import re
 import sys
-from collections.abc import Iterable
 from datetime import UTC, datetime, tzinfo
-from typing import Any, TextIO
+from typing import Any
 
 from msgspec import json
 from rich.console import Console
@@ -52,10 +50,3 @@ def new_table(*columns: str) -> Table:
     for column in columns:
         table.add_column(column, overflow="fold")
     return table
-
-
-def write_csv(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
-    """A cell that a spreadsheet would run as a formula is given a leading apostrophe."""
-    texts = (("" if cell is None else str(cell) for cell in row) for row in rows)
-    safe = (["'" * bool(re.match(r"\s*[=+\-@]|[\t\r]", cell)) + cell for cell in row] for row in texts)
-    csv.writer(file, quoting=csv.QUOTE_ALL).writerows(safe)

@@ -68,18 +68,24 @@ def hook_call(service: Mapping[str, Any], resources: list[dict[str, Any]], order
     }
 
 
-def ehr_blueprint(samples: Mapping[str, Sample]) -> Blueprint:
+def ehr_blueprint(samples: Mapping[str, Sample], ward: Sample) -> Blueprint:
     routes = Blueprint("ehr", __name__)
 
     @routes.get("/ehr")
     def chart() -> str:
         patient = request.args.get("patient", "heart-and-lung-disease")
         hook, order = request.args.get("hook", "patient-view"), request.args.get("order", "colectomy")
-        if patient not in samples or hook not in HOOKS or order not in ORDERS:
+        everyone = samples.get(patient, ward).resources(datetime.now(UTC))
+        own = [
+            r
+            for r in everyone
+            if r.get("subject", {"reference": f"{r['resourceType']}/{r['id']}"})["reference"] == f"Patient/{patient}"
+        ]
+        if not own or hook not in HOOKS or order not in ORDERS:
             abort(404)
         client = current_app.test_client()
         service = next(s for s in client.get("/cds-services").get_json()["services"] if s["hook"] == hook)
-        call = hook_call(service, samples[patient].resources(datetime.now(UTC)), order)
+        call = hook_call(service, own, order)
         return render_template(
             "ehr.html",
             samples=samples,

@@ -48,3 +48,7 @@ def read_samples() -> dict[str, Sample]:
     paths = sorted((path for path in folder().iterdir() if path.name.endswith(".json")), key=str)
     samples = (Sample(path.name.removesuffix(".json"), path.read_text(encoding="utf-8")) for path in paths)
     return {sample.id: sample for sample in samples}
+
+
+def read_ward() -> Sample:
+    return Sample("4-west", (folder() / "ward" / "4-west.json").read_text(encoding="utf-8"))

@@ -7,9 +7,22 @@ from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 from typing import Any
+from zlib import crc32
 
 from msgspec import json
-from sqlalchemy import ClauseElement, Connection, Insert, PoolProxiedConnection, Table, create_engine, event, make_url
+from sqlalchemy import (
+    ClauseElement,
+    Connection,
+    Insert,
+    PoolProxiedConnection,
+    Table,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+    text,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.exc import SQLAlchemyError
@@ -18,7 +31,6 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from delirium_cds.failures import Failure, MissingExtra
 
 _WAIT_SECONDS = 5
-_MIGRATION_LOCK = 0x64656C69
 
 
 class StoreUnavailable(Failure):
@@ -93,6 +105,20 @@ class Database:
             self._kept.popitem()[1].close()
         self.engine.dispose()
 
+    @contextmanager
+    def only_one(self, name: str) -> Iterator[None]:
+        """Waits until no other process holds this name. The lock ends with its holder, even a killed one."""
+        if self.file:
+            import fcntl  # not on Windows, where only the demo and the file commands run
+
+            with self.file.with_name(f"{self.file.name}-{name}.lock").open("w") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                yield
+        else:
+            with self.writing() as connection:
+                connection.execute(select(func.pg_advisory_xact_lock(crc32(name.encode()))))
+                yield
+
     def insert_new(self, table: Table) -> Insert:
         """An insert that leaves an existing row alone, and returns the key of a new one."""
         insert = sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
@@ -105,11 +131,8 @@ class Database:
 
         if self.file and self.file.parent.is_dir() and not self.file.exists():
             self.file.touch(mode=0o600)
-        with self.writing() as connection:
-            # Several processes may start at once.
-            connection.exec_driver_sql(
-                "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
-            )
+        with self.writing() as connection:  # locked, as several processes may start at once
+            connection.execute(text("BEGIN IMMEDIATE") if self.is_sqlite else select(func.pg_advisory_xact_lock(0)))
             config = Config(attributes={"connection": connection})
             config.set_main_option(
                 "script_location", str(files("delirium_cds.store") / "migrations").replace("%", "%%")

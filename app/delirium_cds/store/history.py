@@ -1,14 +1,15 @@
 """Reading the audit trail, and pruning it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, select
 
+from delirium_cds.store import schema
 from delirium_cds.store.database import Database
-from delirium_cds.store.schema import assessments, cards, configurations, feedback, files
+from delirium_cds.store.schema import assessments, cards, configurations, feedback, files, runs, views
 from delirium_cds.store.snapshots import rulebook_of
 from delirium_rules.rulebook import Rulebook
 
@@ -57,10 +58,22 @@ def configuration(database: Database, fingerprint: str) -> tuple[dict[str, Any],
         return manifest, rulebook_of(manifest, {row.fingerprint: row.content for row in stored})
 
 
-def prune(database: Database, before: datetime) -> int:
-    """Deletes older assessments with their cards and feedback, in steps short enough not to hold up a call."""
+def statuses(database: Database, patient: str, limit: int) -> Sequence[Any]:
+    """The latest assessments' times, origins and statuses, the earliest first."""
+    column = assessments.c
+    query = select(column.at, column.origin, column.status).where(column.patient == patient, column.status.is_not(None))
+    with database.reading() as connection:
+        return connection.execute(query.order_by(column.at.desc()).limit(limit)).all()[::-1]
+
+
+def prune(database: Database, before: datetime, entries_before: datetime) -> int:
+    """Deletes older assessments with all that hangs on them, in steps short enough not to hold up a call."""
     deleted = 0
     old = select(assessments.c.id).where(assessments.c.at < before).limit(_BATCH)
+    with database.writing() as connection:  # first, or a board would show a run with some of its beds gone
+        connection.execute(runs.delete().where(runs.c.started < before))
+        connection.execute(views.delete().where(views.c.at < before))
+        connection.execute(schema.entries.delete().where(schema.entries.c.at < entries_before))
     while True:
         with database.writing() as connection:
             count = connection.execute(assessments.delete().where(assessments.c.id.in_(old))).rowcount

@@ -10,8 +10,10 @@ from sqlalchemy import Text, bindparam, cast, select
 
 from delirium_cds.site import Site
 from delirium_cds.store.database import Database, Prepared
+from delirium_cds.store.entries import STANDING, as_observation, subject_keys
 from delirium_cds.store.schema import assessments, cards, configurations, feedback, files, tokens
 from delirium_cds.store.snapshots import snapshot
+from delirium_fhir.resources import Observation, Patient
 from delirium_hooks.answers import Answer
 from delirium_hooks.callers import Token
 from delirium_hooks.messages import FeedbackItem
@@ -38,6 +40,7 @@ class Journal:
         self._add_token = Prepared(database, database.insert_new(tokens))
         self._drop_tokens = Prepared(database, tokens.delete().where(tokens.c.expires < bindparam("before")))
         self._overridden = Prepared(database, _OVERRIDDEN)
+        self._stated = Prepared(database, STANDING)
         self._add_card = Prepared(database, cards.insert().inline())
         given = [column.name for column in assessments.c if not column.primary_key]
         self._add_assessment = Prepared(database, assessments.insert().returning(assessments.c.id), given)
@@ -64,6 +67,11 @@ class Journal:
                 cursor, {"client": client, "patient": patient, "outcome": "overridden", "since": since}
             )
         return {subject for (subjects,) in found for subject in json.decode(subjects)}
+
+    def stated(self, patient: Patient) -> Sequence[Observation]:
+        with self.database.cursor() as cursor:
+            found = [row for key in subject_keys(patient) for row in self._stated(cursor, {"subject": key})]
+        return [as_observation(patient, *row) for row in found]
 
     def add_answer(self, asked: Asked, answer: Answer, shown: bool) -> int:
         assessment = answer.assessment

@@ -18,6 +18,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    UniqueConstraint,
 )
 
 
@@ -95,4 +96,63 @@ tokens = Table(
     Column("digest", Text, primary_key=True),
     Column("expires", Double, nullable=False),
     sqlite_with_rowid=False,
+)
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("ward", Text, nullable=False),
+    Column("slot", Moment),  # the scheduled time, which only one scheduler can claim
+    Column("started", Moment, nullable=False),
+    Column("state", Text, nullable=False),  # running, complete or failed; a killed run stays running
+    Column("data_as_of", Moment),
+    Column("summary", JSON),
+    UniqueConstraint("ward", "slot", name="uq_runs_slot"),
+    Index("ix_runs_ward", "ward", "id"),
+    sqlite_autoincrement=True,
+)
+beds = Table(
+    "beds",
+    metadata,
+    Column("assessment", ForeignKey("assessments.id", ondelete="CASCADE"), primary_key=True),
+    Column("run", ForeignKey("runs.id", ondelete="CASCADE"), index=True),  # null after a SMART launch
+    Column("patient", Text, nullable=False),
+    Column("row", JSON, nullable=False),
+    Index("ix_beds_patient", "patient", "assessment"),
+)
+entries = Table(
+    "entries",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("subject", Text, nullable=False, index=True),  # a key of the patient: its id, or an identifier
+    Column("cue", Text, nullable=False),
+    Column("value", Text, nullable=False),
+    Column("effective", Text, nullable=False),  # a FHIR dateTime, which may be just a date
+    Column("operation", Text),
+    Column("at", Moment, nullable=False),
+    Column("user", Text, nullable=False),
+)
+withdrawals = Table(
+    "withdrawals",
+    metadata,
+    Column("entry", ForeignKey("entries.id", ondelete="CASCADE"), primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("user", Text, nullable=False),
+)
+views = Table(
+    "views",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("user", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("run", Serial, index=True),  # the board that was seen
+    Column("patient", Text, index=True),
+)
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("expires", Moment, nullable=False),
+    Column("content", JSON, nullable=False),
 )

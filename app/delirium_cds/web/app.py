@@ -2,21 +2,36 @@
 
 import logging
 import time
+from typing import Any
+from urllib.parse import urlsplit
+from wsgiref.types import StartResponse, WSGIEnvironment
 
-from flask import Flask, Response, g, request
+from flask import Flask, Response, g, make_response, render_template, request
 from sqlalchemy import select
 from werkzeug.exceptions import HTTPException
 
 from delirium_cds.store.database import StoreUnavailable
 from delirium_cds.store.schema import configurations
+from delirium_cds.web.access import Demo
+from delirium_cds.web.board import board_blueprint
 from delirium_cds.web.live import LiveSite
+from delirium_cds.web.login import login_blueprint
 from delirium_cds.web.metrics import Metrics
+from delirium_cds.web.patient import patient_blueprint
+from delirium_cds.web.sessions import StoredSessions
 from delirium_hooks.blueprint import hooks_blueprint, respond
 from delirium_hooks.messages import Refusal
 from delirium_hooks.service import HOOKS
 
-MAX_BODY = 32 * 2**20
+_MAX_FORM = 2**16
 _ISSUE_CODES = {404: "not-found", 405: "not-supported", 413: "too-long"}
+_PAGE_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
+    "img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
 
 log = logging.getLogger(__name__)
 
@@ -28,26 +43,35 @@ def _route() -> str:
 
 
 def _refuse(error: Exception) -> Response:
+    if isinstance(error, HTTPException) and error.response:  # a redirect to the login
+        return make_response(error.response)
     if isinstance(error, Refusal):
         refusal = error
     elif isinstance(error, HTTPException):
         refusal = Refusal(error.code or 400, _ISSUE_CODES.get(error.code or 0, "invalid"), f"{error.name}.")
     elif isinstance(error, StoreUnavailable):
         log.error("store unavailable", exc_info=error.__cause__)
-        refusal = Refusal(503, "no-store", "The audit store is unavailable, so nothing was assessed.")
+        refusal = Refusal(503, "no-store", "The store is unavailable, so there is no answer either way.")
     else:
         log.error("request failed", exc_info=error)
-        refusal = Refusal(500, "exception", "The service failed, so nothing was assessed.")
+        refusal = Refusal(500, "exception", "The service failed, so there is no answer either way.")
+    if request.blueprint not in (None, "hooks"):
+        return make_response(render_template("refused.html", refusal=refusal), refusal.status)
     response = respond(refusal.to_json(), refusal.status)
     if refusal.status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
 
-def create_app(live: LiveSite) -> Flask:
+def create_app(live: LiveSite, demo: Demo | None = None) -> Flask:
     app, metrics = Flask("delirium_cds.web"), Metrics()
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY
+    app.config["MAX_CONTENT_LENGTH"] = _MAX_FORM
     app.register_blueprint(hooks_blueprint(lambda: live.current().service, live.journal))
+    app.session_interface = StoredSessions(live)
+    for routes in (login_blueprint(live), board_blueprint(live, demo), patient_blueprint(live, demo)):
+        app.register_blueprint(routes)
+    app.jinja_env.globals |= {"demo": demo}
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.register_error_handler(Exception, _refuse)
 
     @app.get("/healthz")
@@ -83,6 +107,16 @@ def create_app(live: LiveSite) -> Flask:
         if route not in ("/healthz", "/readyz", "/metrics") or response.status_code != 200:
             fields = {"route": route, "code": response.status_code, "ms": round(seconds * 1000, 1)}
             log.info("request", extra={"fields": fields})
+        if request.blueprint != "hooks":
+            response.headers.update(_PAGE_HEADERS)
         return response
 
+    answer_request = app.wsgi_app
+
+    def under_public_url(environ: WSGIEnvironment, start: StartResponse) -> Any:
+        """A proxy may serve us under a path, which it strips and our links must have."""
+        environ["SCRIPT_NAME"] = urlsplit(live.current().service.public_url).path
+        return answer_request(environ, start)
+
+    app.wsgi_app = under_public_url  # type: ignore[method-assign, assignment]
     return app

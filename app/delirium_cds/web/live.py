@@ -56,6 +56,7 @@ def build_service(site: Site, *, open_to_all: bool = False) -> Service:
         settings.deadline_seconds,
         settings.override_hours,
         settings.silent,
+        launchable=bool(settings.smart),
     )
     _ = service.advice.drafts, service.drugs.table, service.drugs.names  # so that the first call does not wait
     return service

@@ -13,6 +13,7 @@ from delirium_fhir.codes import Code, CodeSystems
 from delirium_fhir.findings import Finding
 from delirium_fhir.observations import Measurement, Reading, latest
 from delirium_fhir.operations import belongs_to
+from delirium_fhir.resources import Observation
 from delirium_fhir.situation import Situation
 from delirium_rules.files import Model, not_one_of
 from delirium_rules.values import Value
@@ -99,10 +100,14 @@ class Mapping(Model):
         since = self.since(situation)
         stated = [reading for reading in self.stated(situation) if reading.when.high >= since and not reading.doubtful]
         if self.about == "baseline" and situation.operation:
-            stated = [reading for reading in stated if reading.when.low < situation.operation.began]
+            stated = [reading for reading in stated if reading.when.low < situation.operation.surely_begun]
         if stated:
             return self.restate(latest(stated, self.unknown, since), situation)
         return self.compute(situation)
+
+    def can_be_stated_as(self, text: str) -> bool:
+        reading = self.stated_reader.read(Measurement(Observation(value_string=text), dates.UNDATED))
+        return reading.value != self.unknown and text.isprintable() and len(text) <= 100
 
     def since(self, situation: Situation) -> float:
         return situation.facts.chart.now - self.within_days * dates.DAY

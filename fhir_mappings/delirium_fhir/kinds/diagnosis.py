@@ -35,10 +35,6 @@ def _why_open(situation: Situation, diagnoses: Sequence[Diagnosis], since: float
     return "no diagnoses are recorded" if all(d.resource.faults for d in diagnoses) and since == _ALWAYS else ""
 
 
-def _stated_at(stated: Finding) -> float:
-    return min(evidence.when.low for evidence in stated.evidence if evidence.when)
-
-
 class Category(Model):
     name: str
     weight: Positive
@@ -78,7 +74,7 @@ class Index(Mapping):
         return Evidence(diagnosis.resource, diagnosis.recorded, text)
 
     def restate(self, stated: Finding, situation: Situation) -> Finding:
-        later = self.compute(situation, _stated_at(stated))
+        later = self.compute(situation, stated.since)
         said, added, whole = (
             as_span(stated.value),
             as_span(later.value),
@@ -153,7 +149,7 @@ class Presence(Mapping):
                 yield operation.certain, evidence_of(operation)[0]
 
     def restate(self, stated: Finding, situation: Situation) -> Finding:
-        later = self.compute(situation, _stated_at(stated))
+        later = self.compute(situation, stated.since)
         if stated.value == YES or later.value == NO:
             return stated
         return later if is_exact(later.value) else replace(later, evidence=stated.evidence + later.evidence)

@@ -16,7 +16,7 @@ from delirium_fhir.observations import Reading, latest
 from delirium_fhir.situation import Situation
 from delirium_rules.files import Model
 from delirium_rules.sources import Number, read_span
-from delirium_rules.values import Span, Value
+from delirium_rules.values import Span, Value, either
 from delirium_rules.vocabulary import Cue, CueName, vocabulary_of
 
 
@@ -85,7 +85,12 @@ class LatestObservation(Mapping):
             return latest(readings, self.unknown, since)
         began = operation.began
         baseline = latest([r for r in readings if r.when.low < began], self.unknown, since)
-        after = [reading for reading in readings if reading.when.low >= began]
+        perhaps = latest([r for r in readings if r.when.low < operation.surely_begun], self.unknown, since)
+        if perhaps != baseline:
+            last = either(perhaps.last or self.unknown, baseline.last or perhaps.last or self.unknown)
+            note = "a result may be from before or after the operation began"
+            baseline = Finding(either(baseline.value, perhaps.value), perhaps.evidence, note, last)
+        after = [reading for reading in readings if reading.when.low >= operation.surely_begun]
         return replace(baseline, later=latest(after, self.unknown, since)) if after else baseline
 
     def readings(self, situation: Situation) -> list[Reading]:

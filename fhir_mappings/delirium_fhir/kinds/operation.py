@@ -6,7 +6,8 @@ from typing import Literal
 from delirium_fhir import dates
 from delirium_fhir.findings import Evidence, Finding, wording
 from delirium_fhir.kinds.base import CodeField, Mapping, Positive
-from delirium_fhir.operations import Operation, Windows
+from delirium_fhir.kinds.observation import LatestObservation
+from delirium_fhir.operations import Operation, Windows, belongs_to
 from delirium_fhir.procedures import SITES
 from delirium_fhir.resources import ServiceRequest
 from delirium_fhir.situation import Situation
@@ -32,6 +33,12 @@ class Phase(Mapping):
     def windows(self) -> Windows:
         days = self.postop_days, self.order_lasts_days, self.order_overdue_days
         return Windows(*(count * dates.DAY for count in days))
+
+    def restate(self, stated: Finding, situation: Situation) -> Finding:
+        """What was ordered or done since overtakes it."""
+        act = situation.operation.act if situation.operation else None
+        overtaken = act and (act.finish if act.performed else act.start or dates.UNDATED).high >= stated.since
+        return self.compute(situation) if overtaken else stated
 
     def compute(self, situation: Situation) -> Finding:
         facts, operation = situation.facts, situation.operation
@@ -88,7 +95,12 @@ class Emergency(Mapping):
         for act in (operation.act, *operation.orders) if operation else ():
             if isinstance(order := act.resource, ServiceRequest) and order.priority in self.priorities:
                 return Finding(YES, (Evidence(order, act.start, f"ordered as {order.priority}"),))
-        asa = situation.find(self.asa_cue)
-        if asa.emergency:
-            return Finding(YES, tuple(e._replace(text="ASA class marked E") for e in asa.evidence))
+        asa, facts = situation.mappings[self.asa_cue], situation.facts
+        if not isinstance(asa, LatestObservation):
+            return Finding(NO)
+        for reading in asa.readings(situation):
+            # Any E for this operation counts, whatever was charted after it. One for another does not.
+            counts = reading.emergency and reading.when.high >= asa.since(situation) and not reading.resource.faults
+            if counts and belongs_to(operation, reading.resource, reading.when, facts.operations, facts.windows.postop):
+                return Finding(YES, (Evidence(reading.resource, reading.when, "ASA class marked E"),))
         return Finding(NO)

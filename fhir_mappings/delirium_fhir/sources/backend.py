@@ -22,7 +22,8 @@ from delirium_fhir.census import CensusFailed
 from delirium_fhir.record import Record
 from delirium_fhir.resources import Resource, Untyped
 from delirium_fhir.searches import MEDICINES, NoPatient, Results, missing_medications, searches, the_patient, to_record
-from delirium_fhir.sources.http import FetchFailed, Reply, exchange, is_secure, new_session
+from delirium_fhir.sources.addresses import is_secure
+from delirium_fhir.sources.http import FetchFailed, Reply, exchange, new_session
 from delirium_fhir.sources.rest import HEADERS, Server
 from delirium_rules.files import BadFile, File
 

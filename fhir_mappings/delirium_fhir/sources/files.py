@@ -66,7 +66,7 @@ class Extract:
     anyones: list[Resource] = field(default_factory=list)
     shared: dict[str, Resource] = field(default_factory=dict)
     doubts: list[tuple[set[str], dict[str, str], str | None]] = field(default_factory=list)
-    """For each doubtful page: whose it is (if no one's, everyone's), what is incomplete, and its next page."""
+    """For each doubtful page: whose it is (if no one's, everyone's), what it lacks, and the link that settles it."""
     pages_seen: set[str | None] = field(default_factory=set)
 
     def add(self, page: Page) -> None:
@@ -86,13 +86,17 @@ class Extract:
         # What names no patient may be that of anyone in its Bundle, or, outside one, of anyone at all.
         for owner in [self.by_subject[key] for key in subjects] or [self.anyones] if strays else ():
             owner += strays
-        if page.is_bundle:
-            self.pages_seen.add(page.links.get("self"))
-        if page.problem or page.links.get("next"):
+        this, following = page.links.get("self"), page.links.get("next")
+        self.pages_seen.add(f"self {this}")
+        self.pages_seen.add(f"next {following}")
+        # A next page may be in another file, and so may the pages before a short last one.
+        short = (page.total or 0) > len(page.resources) + page.skipped
+        settled_by = f"self {following}" if following else f"next {this or '?'}" if short else None
+        if page.problem or settled_by:
             kinds = {type(resource).__name__ for resource in page.resources}
             kinds = kinds if len(kinds) == 1 and kinds <= SEARCHES.keys() else set(SEARCHES)
-            why = dict.fromkeys(kinds, page.problem or "has a further page that is not among the files")
-            self.doubts.append((subjects, why, None if page.problem else page.links["next"]))
+            why = dict.fromkeys(kinds, page.problem or "has results that are not among the files")
+            self.doubts.append((subjects, why, None if page.problem else settled_by))
 
     def records(self) -> Iterator[Record]:
         copies: dict[str, list[Patient]] = defaultdict(list)
@@ -101,7 +105,7 @@ class Extract:
         known = {key for patient in self.patients for key in patient.keys}
         unplaced = [found for key, found in self.by_subject.items() if key not in known]
         anyones = self.anyones + [r for found in unplaced for r in found if _could_be_anyones(r)]
-        doubts = [(whose, why) for whose, why, page in self.doubts if page is None or page not in self.pages_seen]
+        doubts = [(whose, why) for whose, why, page in self.doubts if page not in self.pages_seen]
         for versions in copies.values():
             keys = dict.fromkeys(key for patient in versions for key in patient.keys)
             incomplete = {

@@ -1,11 +1,9 @@
-"""HTTP with a deadline for the whole exchange, to configured addresses only."""
+"""HTTP with a deadline for the whole exchange."""
 
 import time
 from collections.abc import Callable
 from http.cookiejar import DefaultCookiePolicy
-from ipaddress import ip_address
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 import requests
 import urllib3
@@ -13,7 +11,6 @@ from requests.adapters import HTTPAdapter
 
 MAX_BYTES = 32 * 2**20
 SILENCE_SECONDS = 20
-_PORTS = {"http": 80, "https": 443}
 
 
 class FetchFailed(Exception):
@@ -29,36 +26,9 @@ class Reply(NamedTuple):
 def new_session(connections: int = 32, retry: urllib3.Retry | int = 0) -> requests.Session:
     session = requests.Session()
     session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))  # one caller's cookie is not another's
-    for scheme in _PORTS:
+    for scheme in ("http", "https"):
         session.mount(f"{scheme}://", HTTPAdapter(pool_maxsize=connections, max_retries=retry))
     return session
-
-
-def origin(url: str) -> tuple[str | None, str | None, int | None]:
-    parts = urllib3.util.parse_url(url)  # the parser that will make the connection
-    return parts.scheme, parts.host, parts.port or _PORTS.get(parts.scheme or "")
-
-
-def is_secure(url: str) -> bool:
-    """Plain http is for loopback only."""
-    try:
-        scheme, host, _ = origin(url)
-        return scheme == "https" or (
-            scheme == "http" and (host == "localhost" or ip_address((host or "").strip("[]")).is_loopback)
-        )
-    except ValueError:
-        return False
-
-
-def is_beneath(url: str, base: str) -> bool:
-    try:
-        parts, root = urllib3.util.parse_url(url), (urllib3.util.parse_url(base).path or "").rstrip("/")
-    except ValueError:
-        return False
-    path = unquote(parts.path or "")
-    if parts.auth or ".." in path or "\\" in path:
-        return False
-    return origin(url) == origin(base) and f"{path}/".startswith(f"{unquote(root)}/")
 
 
 def _bearer(token: str | None) -> Callable[[requests.PreparedRequest], requests.PreparedRequest]:

@@ -8,7 +8,8 @@ import requests
 
 from delirium_fhir.decoding import NotFhir, Page, decode
 from delirium_fhir.searches import Results
-from delirium_fhir.sources.http import FetchFailed, Reply, exchange, is_beneath, origin
+from delirium_fhir.sources.addresses import is_beneath, origin
+from delirium_fhir.sources.http import FetchFailed, Reply, exchange
 
 MAX_PAGES = 500
 MAX_REDIRECTS = 3

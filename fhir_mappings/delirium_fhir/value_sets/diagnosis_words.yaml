@@ -4,7 +4,7 @@
 
 charlson_mi: ['myocardial infarct', 'infarction of (the )?(heart|myocard)', 'heart attack', 'n?stemi\b', '\w*(herz|myokard)infarkt']
 charlson_chf:
-  ['(heart|cardiac|ventricular|circulatory) (failure|insufficiency)', 'cardiomyopath', 'cor pulmonale',
+  ['(heart|cardiac|ventricular|circulatory) (failure|insufficiency)', 'cardiomyopath', 'cor pulmonale', 'chf\b',
    '\w*herzinsuffizienz', 'kardiomyopath']
 charlson_pvd:
   ['peripheral (vascular|arter)', 'aneurysm', '(?<!coronary )(athero|arterio)scler(?!.*coronary)', 'claudication', 'limb isch',
@@ -28,7 +28,7 @@ charlson_diab: ['diabet(?!es insipidus)']
 charlson_diabwc: ['diabetic', '(due to|with|in) .*diabetes(?! insipidus)', 'diabetes(?! insipidus).* with ']
 charlson_plegia: ['\w*(hemi|para|quadri|tetra|di|mono)(plegi|pares)', 'cerebral palsy', 'cauda equina']
 charlson_renal:
-  ['(?<!acute )(kidney|renal) (disease|failure|insufficiency|impairment|transplant)', 'ckd\b', 'chronic.*(nephr|renal|kidney)',
+  ['(?<!acute )(kidney|renal) (disease|failure|insufficiency|impairment|transplant)', '(ckd|esrd)\b', 'chronic.*(nephr|renal|kidney)',
    '\w*dialys', 'end.stage renal', '\w*niereninsuffizienz', 'chronische nieren']
 charlson_canc:
   ['malignan(?!t (hypert|essential hypert))', 'cancer', '\w*[ck]ar[cz]inom', '\w*sar[ck]om', '\w*lymphom(a|e|\b)', 'leu[ck]a?[eä]mi',
@@ -38,6 +38,7 @@ charlson_msld:
    'decompensated.*(cirrhosis|liver)', 'end.stage liver', 'leberversagen']
 charlson_metacanc: ['\w*metasta', 'secondary (malignant|neoplasm|carcinoma)', 'carcinomatosis', '(cancer|carcinoma|malignant).*stage (4|iv)\b']
 charlson_aids: ['hiv\b', 'human immunodeficiency', 'acquired immun', '(?<!hearing )aids\b']
-mci: ['\w*cogniti(ve|on)\b.*(impair|disorder|decline|deficit|dysfunction)', 'impair.*cognit', 'kognitive']
-delirium: ['delir', 'confusional state', 'acute confusion']
+mci: ['\w*cogniti(ve|on)\b.*(impair|disorder|decline|deficit|dysfunction)', 'impair.*cognit', 'kognitive',
+  'memory (impairment|loss)']
+delirium: ['delir', 'confusion']
 hip_fracture: ['(hip|femur|femoral|\w*trochanteric).*fractur', 'fractur.*(hip|femur|femoral|trochanter)', 'schenkelhals']

@@ -1,4 +1,4 @@
-"""The audit trail of hook calls."""
+"""The audit trail, ward screens, stated values and logins."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,14 @@ Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
+    _audit_trail()
+    _wards()
+    _refuse_updates(
+        "files", "configurations", "assessments", "cards", "feedback", "beds", "entries", "withdrawals", "views"
+    )
+
+
+def _audit_trail() -> None:
     op.create_table(
         "files",
         sa.Column("fingerprint", sa.Text, primary_key=True),
@@ -60,7 +68,56 @@ def upgrade() -> None:
         sa.Column("expires", sa.Double, nullable=False),
         sqlite_with_rowid=False,
     )
-    _refuse_updates("files", "configurations", "assessments", "cards", "feedback")
+
+
+def _wards() -> None:
+    op.create_table(
+        "runs",
+        sa.Column("id", Serial, primary_key=True),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("ward", "state")),
+        sa.Column("started", sa.DateTime, nullable=False),
+        *(sa.Column(name, sa.DateTime) for name in ("slot", "data_as_of")),
+        sa.Column("summary", sa.JSON),
+        sa.UniqueConstraint("ward", "slot", name="uq_runs_slot"),
+        sa.Index("ix_runs_ward", "ward", "id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "beds",
+        sa.Column("assessment", Serial, sa.ForeignKey("assessments.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("run", Serial, sa.ForeignKey("runs.id", ondelete="CASCADE"), index=True),
+        sa.Column("patient", sa.Text, nullable=False),
+        sa.Column("row", sa.JSON, nullable=False),
+        sa.Index("ix_beds_patient", "patient", "assessment"),
+    )
+    op.create_table(
+        "entries",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("subject", sa.Text, nullable=False, index=True),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("cue", "value", "effective", "user")),
+        sa.Column("operation", sa.Text),
+        sa.Column("at", sa.DateTime, nullable=False),
+    )
+    op.create_table(
+        "withdrawals",
+        sa.Column("entry", sa.Text, sa.ForeignKey("entries.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("at", sa.DateTime, nullable=False),
+        sa.Column("user", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "views",
+        sa.Column("id", Serial, primary_key=True),
+        sa.Column("at", sa.DateTime, nullable=False),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("user", "action")),
+        sa.Column("run", Serial, index=True),
+        sa.Column("patient", sa.Text, index=True),
+    )
+    op.create_table(
+        "sessions",
+        sa.Column("digest", sa.Text, primary_key=True),
+        sa.Column("expires", sa.DateTime, nullable=False),
+        sa.Column("content", sa.JSON, nullable=False),
+    )
 
 
 def _refuse_updates(*tables: str) -> None:

@@ -1,0 +1,71 @@
+"""`schedule`: the process that screens the wards at set times."""
+
+import logging
+import signal
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from apscheduler.schedulers.blocking import BlockingScheduler
+
+from delirium_cds.commands.opening import open_store
+from delirium_cds.logs import start_logging
+from delirium_cds.site import Site, load_site
+from delirium_cds.store.database import StoreUnavailable
+from delirium_cds.store.journal import Journal
+from delirium_cds.wards.screening import Screener
+from delirium_cds.wards.sources import open_server
+from delirium_cds.wards.timetable import latest_slot
+from delirium_rules.files import BadFile
+
+log = logging.getLogger(__name__)
+
+
+def _load(folder: Path) -> Site:
+    site = load_site(folder)
+    site.require("fhir", "wards", "schedule", to="run a schedule")
+    open_server(site)
+    return site
+
+
+class Timekeeper:
+    """
+    Each minute it runs the latest slot, unless the store says that someone has. That one rule also catches up
+    once after downtime, a long run, a database outage or a jump of the clock.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.site = folder, _load(folder)
+        self.journal = Journal(open_store(self.site, create=True))
+        self._done: datetime | None = None
+
+    def tick(self, now: datetime) -> None:
+        try:
+            self.site = _load(self.folder)
+        except BadFile as error:
+            log.error("change to the site refused", extra={"fields": {"faults": error.faults}})
+        slot = latest_slot(self.site.settings.schedule, now, self.site.zone)
+        if slot is None or slot == self._done:
+            return
+        try:
+            for run in Screener(self.site, self.journal).screen_wards(self.site.settings.wards, slot):
+                unread = sum(screened.row.incomplete for screened in run.patients)
+                counts = {"patients": len(run.patients), "unread": unread, "unwritten": len(run.unwritten)}
+                level, event = (logging.ERROR, "census failed") if run.failure else (logging.INFO, "ward screened")
+                log.log(level, event, extra={"fields": {"ward": run.ward.id, "slot": slot.isoformat(), **counts}})
+        except StoreUnavailable as error:
+            log.error("store unavailable", exc_info=error.__cause__)
+        else:
+            self._done = slot
+
+
+def run_schedule(folder: Path) -> None:
+    keeper, scheduler = Timekeeper(folder), BlockingScheduler(timezone=UTC)
+    start_logging()
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it would warn each minute of a long run
+    each_minute = {"second": 0, "next_run_time": datetime.now(UTC), "coalesce": True, "misfire_grace_time": None}
+    scheduler.add_job(lambda: keeper.tick(datetime.now(UTC)), "cron", **each_minute)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    log.info("scheduling")
+    with suppress(KeyboardInterrupt):
+        scheduler.start()

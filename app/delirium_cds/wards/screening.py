@@ -1,0 +1,127 @@
+"""One screen of one ward. A patient who cannot be read is listed; a census that cannot be read fails the run."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from delirium_cds.settings import Ward
+from delirium_cds.site import Site
+from delirium_cds.store import boards
+from delirium_cds.store.database import StoreUnavailable
+from delirium_cds.store.journal import Journal
+from delirium_cds.wards.rows import Row, compare, make_row
+from delirium_cds.wards.sources import open_source, take_census
+from delirium_cds.wards.writeback import write_back
+from delirium_fhir.assessment import Assessment, assess
+from delirium_fhir.census import CensusFailed, Occupant, Source
+from delirium_fhir.record import Record
+from delirium_fhir.sources.backend import ServerSource
+from delirium_hooks.answers import Answer
+from delirium_hooks.explanation import Explanation
+from delirium_hooks.service import Asked
+from delirium_rules.files import BadFile
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Screened:
+    number: int
+    """The id of the stored assessment."""
+    row: Row
+    line: dict[str, Any]
+    """The assessment as JSON. Nothing holds on to the record, so memory does not grow with the ward."""
+
+
+@dataclass
+class Run:
+    ward: Ward
+    patients: Sequence[Screened] = ()
+    failure: str | None = None
+    unwritten: list[str] = field(default_factory=list)
+    """Why write-back failed, once for each patient that it failed for."""
+
+
+@dataclass(frozen=True)
+class Screener:
+    site: Site
+    journal: Journal
+    clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+
+    def assess(self, record: Record, on_ward: bool) -> Assessment:
+        record.on_ward = on_ward
+        record.add(self.journal.stated(record.patient))
+        return assess(record, self.clock(), self.site.full_setup)
+
+    def screen_patient(self, source: Source, occupant: Occupant, on_ward: bool = True, user: str = "") -> Screened:
+        """With a `user`, it is for the patient page."""
+        site, fhir = self.site, self.site.settings.fhir
+
+        def explain(record: Record) -> tuple[Assessment, Row]:
+            assessment = self.assess(record, on_ward)
+            explanation = Explanation(assessment, site.setup)
+            return assessment, make_row(explanation, occupant.bed, site.drugs, fhir.identifier_system if fhir else None)
+
+        patient = occupant.patient
+        try:
+            found = (
+                Record.unread(patient, occupant.problem)
+                if occupant.problem
+                else source.record(patient, site.full_setup)
+            )
+            assessment, row = explain(found)
+        except StoreUnavailable:
+            raise
+        except Exception as error:  # one record that trips us up must not cost the ward its board
+            log.error("assessment failed", exc_info=error)
+            assessment, row = explain(Record.unread(patient, "gave a record that could not be assessed"))
+        asked = Asked(assessment.as_of, "page" if user else "screen", patient, site.fingerprint, user=user)
+        return Screened(self.journal.add_answer(asked, Answer(assessment), shown=False), row, assessment.to_json())
+
+    def screen_wards(
+        self, wards: Sequence[Ward], slot: datetime | None = None, source: Source | None = None
+    ) -> Iterator[Run]:
+        """Wards whose `slot` another scheduler has taken are passed over."""
+        self.journal.add_configuration(self.site)
+        opened = cache(lambda: source or open_source(self.site))
+        for ward in wards:
+            if number := boards.start_run(self.journal.database, ward.id, slot, self.clock()):
+                try:
+                    yield self._screen_ward(ward, number, opened())
+                except (CensusFailed, BadFile) as error:
+                    boards.fail_run(self.journal.database, number, str(error))
+                    yield Run(ward, failure=str(error))
+
+    def _screen_ward(self, ward: Ward, number: int, source: Source) -> Run:
+        database, settings = self.journal.database, self.site.settings
+        census, data_as_of = take_census(self.site, ward, source, self.clock())
+        with ThreadPoolExecutor(settings.fhir.connections if settings.fhir else 1) as pool:
+            run = Run(ward, list(pool.map(lambda occupant: self.screen_patient(source, occupant), census.occupants)))
+            previous = boards.board(database, ward.id)
+            before = {row.patient: row for row in previous.rows} if previous.run else None
+            for screened in run.patients if before is not None else ():
+                compare(screened.row, (before or {}).pop(screened.row.patient, None))
+            left = list((before or {}).values())
+            summary = {"empty_beds": list(census.empty_beds), "left": [row.name or row.number for row in left]}
+            boards.finish_run(database, number, data_as_of, summary, [(s.number, s.row) for s in run.patients])
+            if isinstance(source, ServerSource) and settings.fhir and settings.fhir.write_back and not settings.silent:
+                gone = pool.map(lambda row: self._if_discharged(source, row), left)
+                work = [(s.row, False) for s in run.patients] + [(row, True) for row in gone if row]
+                with database.only_one("write-back"):  # conditional writes are not always atomic
+                    run.unwritten = [
+                        why
+                        for why in pool.map(lambda job: write_back(source, job[0], job[1], self.clock()), work)
+                        if why
+                    ]
+        return run
+
+    def _if_discharged(self, source: Source, row: Row) -> Row | None:
+        """Leaving this ward does not end a stay: the patient may have gone to intensive care."""
+        if not row.stay:
+            return None
+        stays = self.assess(source.record(row.patient, self.site.full_setup), on_ward=False).situation.facts.stays
+        return row if any(stay.resource.id == row.stay and stay.current is False for stay in stays) else None

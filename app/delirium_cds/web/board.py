@@ -1,0 +1,115 @@
+"""The ward board, on screen, on paper and as CSV."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from io import StringIO
+
+from flask import Blueprint, Response, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from delirium_cds.settings import Ward
+from delirium_cds.site import Site
+from delirium_cds.store import boards
+from delirium_cds.wards.rows import Row
+from delirium_cds.web.access import Demo, Visitor, admit, audit_view
+from delirium_cds.web.live import LiveSite
+from delirium_fhir import dates
+from delirium_fhir.spreadsheets import write_csv
+from delirium_hooks.messages import Refusal
+
+_RUN_TAKES_AT_MOST = timedelta(minutes=20)
+_COLUMNS = "bed name born number status reason day positive last_screen last_screen_at due"
+
+
+@dataclass(frozen=True)
+class Freshness:
+    age_seconds: float | None
+    stale_after: float
+    trouble: str
+    """What went wrong with the runs since, if anything."""
+
+    @property
+    def stale(self) -> bool:
+        return self.age_seconds is None or self.age_seconds > self.stale_after
+
+
+def freshness(board: boards.Board, site: Site) -> Freshness:
+    now, trouble = datetime.now(UTC), ""
+    if later := board.later:
+        when = dates.clock(later.started.timestamp(), site.zone)
+        if later.state == "failed":
+            trouble = f"The run of {when} failed: {later.summary['failure'].rstrip('.')}."
+        elif now - later.started > _RUN_TAKES_AT_MOST:
+            trouble = f"The run of {when} never finished."
+    age = (now - board.run.data_as_of).total_seconds() if board.run else None
+    return Freshness(age, site.settings.stale_hours * dates.HOUR, trouble)
+
+
+def board_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
+    routes = Blueprint("board", __name__)
+
+    def opened(ward_id: str, action: str) -> tuple[Visitor, Ward, boards.Board, list[Row]]:
+        visitor = admit(live, demo)
+        if not (ward := next((ward for ward in visitor.wards if ward.id == ward_id), None)):
+            audit_view(live, visitor, "was refused a board")
+            raise Refusal(403, "forbidden", "You do not have access to this ward.")
+        board = boards.board(live.journal.database, ward.id)
+        audit_view(live, visitor, f"{action} the board of {ward.id}", run=board.run and board.run.id)
+        return (
+            visitor,
+            ward,
+            board,
+            sorted(board.rows, key=Row.by_bed if request.args.get("order") == "bed" else Row.by_priority),
+        )
+
+    @routes.get("/")
+    def wards() -> ResponseReturnValue:
+        visitor = admit(live, demo)
+        if len(visitor.wards) == 1:
+            return redirect(url_for(".ward", ward_id=visitor.wards[0].id))
+        if not visitor.wards:
+            raise Refusal(403, "forbidden", "None of your groups gives access to a ward.")
+        found = [(ward, boards.board(live.journal.database, ward.id)) for ward in visitor.wards]
+        lines = [(ward, Counter(row.group for row in b.rows), freshness(b, visitor.site)) for ward, b in found]
+        return render_template("wards.html", lines=lines)
+
+    @routes.get("/wards/<ward_id>")
+    def ward(ward_id: str) -> str:
+        visitor, ward, board, rows = opened(ward_id, "viewed")
+        return render_template(
+            "board.html",
+            ward=ward,
+            run=board.run,
+            rows=rows,
+            counts=Counter(row.group for row in rows),
+            fresh=freshness(board, visitor.site),
+            by_bed=request.args.get("order") == "bed",
+            clock=partial(dates.clock, zone=visitor.site.zone),
+            now=datetime.now(UTC).timestamp(),
+            screening=visitor.site.settings.screening,
+        )
+
+    @routes.get("/wards/<ward_id>/board.csv")
+    def export(ward_id: str) -> Response:
+        visitor, _, board, rows = opened(ward_id, "exported")
+        if not board.run:
+            raise Refusal(404, "not-found", "This ward has no complete run to export.")
+        fresh, text = freshness(board, visitor.site), StringIO()
+        warning = " ".join(filter(None, ["The data is out of date." * fresh.stale, fresh.trouble]))
+
+        def lines() -> Iterator[list[object]]:
+            yield ["patient", *_COLUMNS.split(), "next_screen", "drugs", "changes", "data_as_of", "warning"]
+            for row in rows:
+                next_at = row.next_at and dates.local(row.next_at, visitor.site.zone).isoformat(timespec="minutes")
+                cells = [f"Patient/{row.patient}", *(getattr(row, column) for column in _COLUMNS.split()), next_at]
+                yield [*cells, "; ".join(row.drugs), "; ".join(row.changes), dates.iso(board.run.data_as_of), warning]
+
+        write_csv(text, lines())
+        response = Response(text.getvalue().encode("utf-8-sig"), mimetype="text/csv")
+        response.headers.set("Content-Disposition", "attachment", filename="delirium-board.csv")
+        return response
+
+    return routes

@@ -1,0 +1,158 @@
+"""The patient page, and the values that clinicians enter on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from itertools import groupby
+from uuid import uuid4
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from werkzeug import Response
+
+from delirium_cds.settings import Ward
+from delirium_cds.site import Site
+from delirium_cds.store import boards, entries, history
+from delirium_cds.wards.rows import Row, compare
+from delirium_cds.wards.screening import Screener
+from delirium_cds.wards.sources import open_source
+from delirium_cds.web.access import Demo, Visitor, admit, audit_view
+from delirium_cds.web.board import Freshness
+from delirium_cds.web.live import LiveSite
+from delirium_cds.web.pictures import Drawn
+from delirium_fhir import dates
+from delirium_fhir.census import Occupant
+from delirium_fhir.kinds.observation import LatestObservation
+from delirium_hooks.explanation import BASES
+from delirium_hooks.messages import Refusal
+from delirium_rules.files import BadFile
+
+_HISTORY = 300
+_FIXED_IN_THE_EHR = {"age", "phase"}
+
+
+@dataclass(frozen=True)
+class Opened:
+    visitor: Visitor
+    row: Row
+    assessment: int
+    ward: Ward | None
+    board: boards.Board | None
+
+
+def _enterable(site: Site, row: Row, cues: Sequence[str]) -> list[str]:
+    """Each with the scale that may stand in for it. A baseline cannot be taken after the operation."""
+    offered = []
+    for name in cues:
+        mapping = site.setup.mappings.cues.get(name)
+        if not mapping or name in _FIXED_IN_THE_EHR or (mapping.about == "baseline" and row.day.isdigit()):
+            continue
+        if mapping.about in ("patient", "baseline") or row.operation_key:
+            offered += [name, *(mapping.uses() if isinstance(mapping, LatestObservation) else ())]
+    return offered
+
+
+def patient_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
+    routes = Blueprint("patient", __name__)
+    database = live.journal.database
+
+    def opened(patient: str) -> Opened:
+        """A patient on one of the visitor's boards, or the one that they launched with."""
+        visitor = admit(live, demo)
+        found = ((ward, boards.board(database, ward.id)) for ward in visitor.wards)
+        ward, board = next(((w, b) for w, b in found if any(row.patient == patient for row in b.rows)), (None, None))
+        if not (ward or visitor.patient == patient) or not (latest := boards.latest_row(database, patient)):
+            audit_view(live, visitor, "was refused a patient's page")
+            raise Refusal(403, "forbidden", "You do not have access to this patient.")
+        return Opened(visitor, latest[1], latest[0], ward, board)
+
+    def assess_again(it: Opened) -> bool:
+        """Puts the result on every board that the patient is on. A failed read replaces nothing."""
+        site, patient = it.visitor.site, it.row.patient
+        try:
+            source = demo.source() if demo else open_source(site)
+        except BadFile:
+            return False
+        all_boards = (boards.board(database, ward.id) for ward in site.settings.wards)
+        places = [(board.run.id, row) for board in all_boards for row in board.rows if row.patient == patient]
+        for run, before in places or [(None, it.row)]:
+            screener = Screener(site, live.journal)
+            screened = screener.screen_patient(source, Occupant(patient, before.bed), bool(run), it.visitor.user)
+            if screened.row.incomplete and not before.incomplete:
+                return False
+            compare(screened.row, before)
+            screened.row.changes = screened.row.changes or before.changes
+            screened.row.assessed = source.taken_at(datetime.now(UTC)).timestamp()
+            boards.add_row(database, run, screened.number, screened.row)
+        return True
+
+    def back(it: Opened, done: str) -> Response:
+        return redirect(
+            url_for(".page", patient=it.row.patient, done=done, unread=None if assess_again(it) else 1), 303
+        )
+
+    @routes.get("/patients/<path:patient>")
+    def page(patient: str) -> str:
+        it = opened(patient)
+        site, stored = it.visitor.site, next(history.entries(database, number=it.assessment))
+        audit_view(live, it.visitor, "viewed the patient page", patient=patient)
+        same = stored["configuration"] == site.fingerprint
+        drawn = Drawn(
+            stored["detail"],
+            site.setup.rulebook if same else history.configuration(database, stored["configuration"])[1],
+        )
+        needed = _enterable(site, it.row, drawn.verdict.needs)
+        past = groupby(history.statuses(database, patient, _HISTORY), lambda one: (one.origin, one.status))
+        now = datetime.now(UTC).timestamp()
+        taken = (
+            it.row.assessed
+            if stored["origin"] == "page" or not it.board
+            else min(it.row.assessed, it.board.run.data_as_of.timestamp())
+        )
+        return render_template(
+            "patient.html",
+            row=it.row,
+            ward=it.ward,
+            drawn=drawn,
+            bases=BASES,
+            needed=needed,
+            optional=[cue for cue in _enterable(site, it.row, drawn.inexact) if cue not in needed],
+            vocabulary={**drawn.rulebook.vocabulary, **site.setup.rulebook.vocabulary},
+            entries=entries.of_subjects(database, [f"Patient/{patient}"]),
+            history=[list(alike) for _, alike in past][::-1],
+            taken=taken,
+            fresh=Freshness(now - taken, site.settings.stale_hours * dates.HOUR, ""),
+            clock=partial(dates.clock, zone=site.zone),
+        )
+
+    @routes.post("/patients/<patient>/entries")
+    def enter(patient: str) -> Response:
+        it = opened(patient)
+        site, cue, value = it.visitor.site, request.form["cue"], request.form["value"].strip()
+        if cue not in _enterable(site, it.row, [cue]):
+            raise Refusal(400, "invalid", "That value cannot be entered here. Nothing was saved.")
+        mapping, now = site.setup.mappings.cues[cue], datetime.now(UTC)
+        if not mapping.can_be_stated_as(value):
+            raise Refusal(
+                400, "invalid", f"That is not a possible value of {mapping.reader.cue.label}. Nothing was saved."
+            )
+        operation = it.row.operation_key if mapping.about in ("plan", "operation") else None
+        entry = entries.Entry(
+            uuid4().hex, f"Patient/{patient}", cue, value, dates.iso(now), operation, now, it.visitor.user
+        )
+        entries.add(database, [entry])
+        return back(it, "entered")
+
+    @routes.post("/patients/<patient>/withdrawals")
+    def withdraw(patient: str) -> Response:
+        it, entry = opened(patient), request.form["entry"]
+        if entry not in [own.id for own in entries.of_subjects(database, [f"Patient/{patient}"])]:
+            raise Refusal(404, "not-found", "This patient has no such entry.")
+        entries.withdraw(database, entry, datetime.now(UTC), it.visitor.user)
+        return back(it, "withdrawn")
+
+    @routes.post("/patients/<patient>/assessments")
+    def refresh(patient: str) -> Response:
+        return back(opened(patient), "read")
+
+    return routes

@@ -1,0 +1,131 @@
+"""Screening 1,000 patients from a server that takes 50 ms a request, and showing a board of 60 beds."""
+
+import json
+import os
+import subprocess
+import time
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Thread
+from urllib.parse import parse_qs, urlsplit
+
+from sqlalchemy import select
+
+from benchmarks.timing import milliseconds, print_table
+from delirium_cds.store import schema
+from tests.support.ehr import searchset
+from tests.support.hospital import Hospital, today
+from tests.support.programs import COMMAND
+from tests.support.wards import WARD, in_bed, place
+from tests.wards.test_pages import logged_in
+from tools.build_samples import WARD as OCCUPANTS
+
+DELAY_SECONDS, RUNS_A_YEAR = 0.05, 4 * 365
+
+
+class SlowServer(ThreadingHTTPServer):
+    """It answers from an index and keeps connections open, so that the delay is nearly all that it costs."""
+
+    def __init__(self, patients):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.base, self.count, self.index = f"http://127.0.0.1:{self.server_port}/fhir", 0, defaultdict(list)
+        self.index["Location/4w"] = place("4w")
+        kinds = list(filter(None, OCCUPANTS))
+        for number in range(patients):
+            age, fill = kinds[number % len(kinds)]
+            case = in_bed(fill(today(age, id=f"p{number}")), f"bed-{number}")
+            self.index[f"Patient/{case.id}"] = case.resources[0]
+            self.index["Location", "Location/4w"].append(place(f"bed-{number}", "4w"))
+            self.index["Encounter", f"Location/bed-{number}"].append(case.last)
+            for resource in case.resources[1:]:
+                self.index[resource["resourceType"], case.id].append(resource)
+        Thread(target=self.serve_forever, daemon=True).start()
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version, wbufsize = "HTTP/1.1", -1
+
+    def do_GET(self):
+        url, index = urlsplit(self.path), self.server.index
+        path, query = url.path.removeprefix("/fhir/"), parse_qs(url.query)
+        keys = [
+            key
+            for name in ("patient", "partof", "location")
+            for given in query.get(name, ())
+            for key in given.split(",")
+        ]
+        body = json.dumps(searchset([r for key in keys for r in index[path, key]]) if keys else index[path]).encode()
+        self.server.count += 1
+        time.sleep(DELAY_SECONDS)
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+def screened(folder, patients):
+    """The hospital, and the run's seconds, peak megabytes and requests."""
+    with SlowServer(patients) as server:
+        login = {"issuer": "https://login.example.org", "client_id": "cds"}
+        hospital = Hospital(
+            Path(folder), fhir={"base_url": server.base}, wards=[WARD], login=login, screening={"instrument": "4at"}
+        )
+        started = time.perf_counter()
+        run = subprocess.Popen([*COMMAND, "screen", "--site", folder, "--json"], stdout=subprocess.PIPE)
+        assert len(run.stdout.readlines()) == patients
+        peak = peak_megabytes(run)
+        seconds = time.perf_counter() - started
+        server.shutdown()
+        return hospital, seconds, peak, server.count
+
+
+def peak_megabytes(process):
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_maxrss // 1024
+
+
+def add_a_year(database):
+    """Copies the one run there is, four times a day."""
+    with database.writing() as connection:
+        run, assessed, beds = (
+            connection.execute(select(t)).mappings().all() for t in (schema.runs, schema.assessments, schema.beds)
+        )
+        for number in range(1, RUNS_A_YEAR + 1):
+            at, shift = datetime.now(UTC) - timedelta(hours=6 * (RUNS_A_YEAR - number)), number * len(beds)
+            connection.execute(schema.runs.insert(), {**run[0], "id": number + 1, "started": at})
+            connection.execute(schema.assessments.insert(), [{**a, "id": a["id"] + shift, "at": at} for a in assessed])
+            connection.execute(
+                schema.beds.insert(), [{**b, "run": number + 1, "assessment": b["assessment"] + shift} for b in beds]
+            )
+
+
+def main():
+    with TemporaryDirectory() as folder:
+        _, seconds, megabytes, requests = screened(folder, 1000)
+    floor = requests * DELAY_SECONDS / 8
+    rows = [[seconds, f"{seconds / floor:.2f} times", megabytes, requests / 1000]]
+    print_table(["Seconds on 8 connections", "Against the waiting alone", "Peak MB", "Requests a patient"], rows)
+    with TemporaryDirectory() as folder:
+        hospital = screened(folder, 60)[0]
+        client = logged_in(hospital, "west")
+        add_a_year(hospital.database)
+
+        def showing(path):
+            def show():
+                assert client.get(path).status_code == 200
+
+            return show
+
+        times = milliseconds({path: showing(path) for path in ("/wards/4-west", "/patients/p3")}, 50)
+    print()
+    print_table(
+        ["With a year of runs stored", "ms"],
+        list(zip(["Board of 60 beds", "Patient page"], times.values(), strict=True)),
+    )
