@@ -9,13 +9,20 @@ from typer import Argument, Option
 
 from delirium_cds import cli_workbench
 from delirium_cds.failures import Failure
-from delirium_cds.options import AnySite, Json, Port, Site, Time
+from delirium_cds.options import AnySite, Bulk, Json, Port, Site, Time, Workers
 
 # Rich tracebacks would print local variables, and those hold patient data.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 audit = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(audit, name="audit", help="Look up, replay, export and prune stored assessments.")
 app.add_typer(cli_workbench.app)
+
+Extract = Annotated[list[Path] | None, Argument(help="FHIR files or folders, as for `assess`.")]
+WardInstead = Annotated[str | None, Option("--ward", metavar="ID", help="Or the patients now on this ward.")]
+Moment = Annotated[
+    str | None,
+    Option(metavar="TIME", help="By default now, or for a past record the morning after its last operation."),
+]
 
 
 @app.callback()
@@ -33,16 +40,20 @@ def demo(port: Port = 8000, site: AnySite = None) -> None:
 
 @app.command()
 def assess(
-    paths: Annotated[list[Path], Argument(help="Bundles, resources, NDJSON (gzipped too), or folders of them.")],
+    paths: Annotated[list[Path] | None, Argument(help="Bundles, resources, NDJSON (gzipped too), or folders.")] = None,
     as_of: Time = None,
     cue: Annotated[list[str] | None, Option(metavar="NAME", help="Also report a cue that no rule uses.")] = None,
     as_json: Json = False,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write to a new .jsonl, .csv or .parquet file.")] = None,
+    bulk: Bulk = None,
+    workers: Workers = None,
+    dask: Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")] = None,
     site: AnySite = None,
 ) -> None:
-    """Assess every patient in some files, now or as of another time. Writes nothing."""
-    from delirium_cds.commands.assess import assess_files
+    """Assess every patient in some files, now or as of another time. Stores nothing."""
+    from delirium_cds.commands.assess import Options, assess_files
 
-    assess_files(site, paths, as_of, cue or [], as_json)
+    assess_files(site, paths or [], Options(as_of, cue or [], as_json, out, bulk, workers, dask))
 
 
 @app.command()
@@ -89,11 +100,65 @@ def rules(
 
 
 @app.command()
-def check(site: AnySite = None) -> None:
+def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where the new site goes.")]) -> None:
+    """Write a commented site folder, with a key pair for ward screens."""
+    from delirium_cds.commands.init import init_site
+
+    init_site(folder)
+
+
+@app.command()
+def check(
+    connect: Annotated[bool, Option("--connect", help="Also try the database, the logins and each search.")] = False,
+    patient: Annotated[str | None, Option(metavar="ID", help="Whose record to try; else one on a ward.")] = None,
+    site: AnySite = None,
+) -> None:
     """Check the site's files, and run every rule's examples."""
     from delirium_cds.commands.check import check_site
 
-    check_site(site)
+    check_site(site, connect, patient)
+
+
+@app.command()
+def coverage(
+    paths: Extract = None,
+    ward: WardInstead = None,
+    store: Annotated[bool, Option("--store", help="Or the stored assessments of the last 90 days.")] = False,
+    as_of: Moment = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Also write a report to this new file.")] = None,
+    draft: Annotated[Path | None, Option(metavar="FILE", help="Also write likely mappings, commented out.")] = None,
+    as_json: Json = False,
+    site: AnySite = None,
+) -> None:
+    """Show what the mappings find and miss when a card would fire."""
+    from delirium_cds.commands.coverage import show_coverage
+
+    show_coverage(site, paths or [], ward, store, as_of, html, draft, as_json)
+
+
+@app.command()
+def diff(
+    paths: Extract = None,
+    ward: WardInstead = None,
+    against: Annotated[
+        Path | None, Option(metavar="DIR", help="The site as it is now; else the shipped files.")
+    ] = None,
+    as_of: Moment = None,
+    as_json: Json = False,
+    site: AnySite = None,
+) -> None:
+    """List who would change status, and why, if --site went live."""
+    from delirium_cds.commands.diff import show_diff
+
+    show_diff(against, site, paths or [], ward, as_of, as_json)
+
+
+@app.command()
+def feed(file: Annotated[Path, Argument(help="A CSV with one row a patient and time.")], site: Site = Path()) -> None:
+    """Load values that FHIR does not carry. Exit status 3 means that some were refused and the rest loaded."""
+    from delirium_cds.commands.feed import load_feed
+
+    raise typer.Exit(load_feed(site, file))
 
 
 @audit.command()

@@ -97,10 +97,12 @@ class FhirSettings(Section):
     """Or a folder into which Bundles or NDJSON are dropped."""
     auth: BackendAuth | None = None
     """How to log in to the server."""
+    bulk_export: bool = False
+    """Read a ward that is a Group by one Bulk Data export, in place of searches for each patient."""
+    file_servers: tuple[BaseUrl, ...] = ()
+    """Other hosts on which an export's files may lie."""
     connections: Annotated[int, Field(ge=1, le=64)] = 8
     """How many requests a screen has open at once."""
-    identifier_system: str | None = None
-    """The `system` of the hospital's patient numbers, which the board shows and CSV files may give."""
     write_back: bool = False
     """Keep a RiskAssessment and a Flag on the server for each stay."""
 
@@ -176,11 +178,21 @@ class LoginSettings(OAuthClient):
     """The claim that lists a user's groups."""
 
 
+class FeedSettings(Section):
+    columns: dict[str, str] = {}
+    """The file's own headings, each with what it holds: a cue, `mrn`, `patient`, `time`, `anaesthesia_start` or
+    `anaesthesia_end`."""
+    date_order: Literal["day_first", "month_first"] | None = None
+    """How to read a date such as 01/02/2026. Without it, such a date is refused."""
+
+
 class Settings(Section):
     public_url: BaseUrl | None = None
     """Where clients reach the service. The JWT audience is built from it. Needed to serve."""
     time_zone: Annotated[str, AfterValidator(_zone)] = "UTC"
     """For dates without a time, ages, and what people read."""
+    identifier_system: str | None = None
+    """The `system` of the hospital's patient numbers, which the board shows and CSV files may give."""
     database_url: Annotated[str, Field(pattern=r"^(sqlite:///[^:]|postgres(ql)?(\+psycopg)?://)")] = (
         "sqlite:///delirium-cds.db"
     )
@@ -189,6 +201,8 @@ class Settings(Section):
     """The EHRs that may call. Needed to serve."""
     cors_origins: tuple[Annotated[BaseUrl, AfterValidator(_origin)], ...] = ()
     """The web origins from which a browser may call."""
+    calls_per_minute: Positive = 60_000
+    """For each client and worker. Calls beyond it get a 429."""
     deadline_seconds: Positive = 1.5
     """How long a hook call may take. Data that is later than this becomes a gap."""
     override_hours: Positive = 24
@@ -218,6 +232,8 @@ class Settings(Section):
     """The age at which the board warns that its data is old."""
     screening: ScreeningSettings | None = None
     """Without it, no screen is ever due or overdue."""
+    feed: FeedSettings | None = None
+    """How `feed` reads a file whose headings are not the names of cues."""
     login: LoginSettings | None = None
     """Without it, the board is off."""
     smart: OAuthClient | None = None

@@ -111,7 +111,9 @@ def load_site(folder: Path | None, overrides: Mapping[str, Any] | None = None) -
     rulebook = attempt(lambda: load_rulebook(own("rules", *_YAML), settings.rules, settings.must_be_known))
     vocabulary = rulebook.vocabulary if rulebook else read_vocabulary(shipped_vocabulary())
     mappings = attempt(
-        lambda: load_mappings(vocabulary, own("mappings", *_YAML), own("value_sets", ".csv"), settings.code_systems)
+        lambda: load_mappings(
+            vocabulary, own("mappings", *_YAML), own("value_sets", ".csv", ".json"), settings.code_systems
+        )
     )
     drugs = mappings and attempt(lambda: _load_drugs(folder, settings, mappings))
     if rulebook and mappings:

@@ -9,6 +9,7 @@ from uuid import uuid4
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from delirium_fhir.findings import shorten
+from delirium_rules.markdown import escape
 
 SUMMARY_LIMIT = 139
 TOPICS = {
@@ -20,18 +21,6 @@ TOPICS = {
     "deliriumDrug": "Drug to avoid in delirium risk",
 }
 """Epic ties a user's override to the code, so these never change."""
-
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
-_SPECIAL = re.compile(r"[\\`*_\[\]<>&|~]|^[#+=-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
-# Some renderers find bare addresses after unescaping, so only an invisible character stops a link.
-_ADDRESS = re.compile(r"(?i)(?<=:)(?=//)|(?<=www)(?=\.)|(?<=@)")
-_INVISIBLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
-
-
-def escape(value: object) -> str:
-    text = _ADDRESS.sub("\N{WORD JOINER}", _INVISIBLE.sub(" ", str(value)))
-    return _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], f"\\{match[0]}"), text)
-
 
 # Every printed value is escaped; only a template's own text is Markdown.
 _TEMPLATES = Environment(

@@ -29,6 +29,10 @@ _ASA = re.compile(
 class Unusable(ValueError):
     """Says why a value cannot be used, in words that quote nothing from the chart."""
 
+    def __init__(self, why: str, unmapped: tuple[str, str] | None = None) -> None:
+        super().__init__(why)
+        self.unmapped = unmapped
+
 
 def plain(text: str) -> str:
     """Text without differences of case, spacing or typography."""
@@ -55,7 +59,7 @@ class Reader:
         try:
             value = self._value(observation)
         except Unusable as error:
-            return Reading(self.cue.unknown, observation, when, str(error))
+            return Reading(self.cue.unknown, observation, when, str(error), unmapped=error.unmapped)
         texts = [observation.value_string or ""]
         if concept := observation.value_codeable_concept:
             texts += [*concept.wordings, *concept.codes]
@@ -95,7 +99,8 @@ class Reader:
                 return self._text(text)
             except Unusable:
                 continue
-        raise Unusable("the latest answer is not one that is mapped")
+        spellings = [*concept.wordings, *("|".join(code) for code in self.systems.codes(concept)), ""]
+        raise Unusable("the latest answer is not one that is mapped", ("answer", spellings[0]))
 
     def _text(self, given: str) -> Value:
         text = plain(given)
@@ -105,13 +110,13 @@ class Reader:
             try:
                 return frozenset({self.cue.level(text)})
             except ValueError:
-                raise Unusable("the latest answer is not one that is mapped") from None
+                raise Unusable("the latest answer is not one that is mapped", ("answer", given)) from None
         if self.asa_notation and (match := _ASA.fullmatch(text)):
             classes = [_ROMAN.get(part) or float(part) for part in match.group(2, 3) if part]
             return self._plausible(Span(min(classes), max(classes)))
         match = _NUMBER.fullmatch(text)
         if not match or (match[3] and (self.asa_notation or float(match[3]) != self.cue.range[1])):
-            raise Unusable("the latest result is text that cannot be read")
+            raise Unusable("the latest result is text that cannot be read", ("answer", given))
         units = {plain(unit): unit for unit in self.units}
         unit = units.get(match[4] or "", match[4])
         return self._quantity(Quantity(float(match[2].replace(",", ".")), match[1], unit))
@@ -146,7 +151,7 @@ class Reader:
                 return factors[spelling]
             if not spelling and self.stated:
                 return 1
-        raise Unusable("the latest result is in a unit that cannot be converted")
+        raise Unusable("the latest result is in a unit that cannot be converted", ("unit", spelling))
 
     def _plausible(self, span: Span) -> Span:
         if not self.cue.allows(span):

@@ -47,7 +47,8 @@ class Setup:
     @cached_property
     def observation_codes(self) -> frozenset[Code]:
         mapped = (code for mapping in self.in_use for code in mapping.observation_codes())
-        return frozenset([*mapped, *(Code(STATED, mapping.cue) for mapping in self.in_use)])
+        stated = (Code(STATED, mapping.cue) for mapping in self.in_use)
+        return self.mappings.systems.leading_to(frozenset([*mapped, *stated]))
 
     @cached_property
     def deciding(self) -> "Setup":

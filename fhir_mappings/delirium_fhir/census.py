@@ -19,7 +19,7 @@ from delirium_rules.files import BadFile, File
 R = TypeVar("R", bound=Resource)
 _AT_ONCE = 40
 """Locations in one query, to keep its URL short."""
-_BY_ID, _BY_NUMBER = ("patient", "patient_id", "fhir_id"), ("mrn", "identifier", "patient_number", "hospital_number")
+BY_ID, BY_NUMBER = ("patient", "patient_id", "fhir_id"), ("mrn", "identifier", "patient_number", "hospital_number")
 
 
 class CensusFailed(Exception):
@@ -161,9 +161,9 @@ def list_census(source: Source, key: str) -> Census:
 
 def csv_census(source: Source, file: File, ward_names: Sequence[str], identifier_system: str | None) -> Census:
     """A file with a `ward` column may hold several wards."""
-    sheet = read_sheet(file, _BY_ID + _BY_NUMBER)
-    column = next(name for name in _BY_ID + _BY_NUMBER if name in sheet.headings)
-    if column in _BY_NUMBER and not identifier_system:
+    sheet = read_sheet(file, BY_ID + BY_NUMBER)
+    column = next(name for name in BY_ID + BY_NUMBER if name in sheet.headings)
+    if column in BY_NUMBER and not identifier_system:
         raise BadFile(f"{file.name}: its {column} column needs `identifier_system` in site.yaml. Add it.")
     wards = {heading(name) for name in ward_names}
     lines = [line for line in sheet.lines if heading(line.cells.get("ward", "")) in {*wards, ""}]
@@ -176,7 +176,7 @@ def csv_census(source: Source, file: File, ward_names: Sequence[str], identifier
         given, bed = line.cells[column], line.cells.get("bed", "")
         link = (
             f"Patient?identifier={identifier_system}|{given}"
-            if column in _BY_NUMBER
+            if column in BY_NUMBER
             else f"Patient/{given.removeprefix('Patient/')}"
         )
         if line.overflows:

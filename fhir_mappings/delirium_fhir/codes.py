@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from delirium_fhir.resources import Concept
@@ -30,6 +30,8 @@ class CodeSystems:
     """Each URL and OID, with its system's short name."""
     uris: Mapping[str, str]
     """Each short name, with its canonical URL."""
+    translations: Mapping[Code, Sequence[Code]] = field(default_factory=dict)
+    """What local codes also mean, from a site's ConceptMaps."""
 
     def code(self, system: str, code: str) -> Code:
         name = self.names.get(system, system)
@@ -38,7 +40,14 @@ class CodeSystems:
     def codes(self, concept: Concept | None) -> list[Code]:
         if concept is None or not concept.coding:
             return []
-        return [self.code(c.system, c.code) for c in concept.coding if c.system and c.code]
+        codes = [self.code(c.system, c.code) for c in concept.coding if c.system and c.code]
+        if self.translations:
+            codes += [other for code in codes for other in self.translations.get(code, ())]
+        return codes
+
+    def leading_to(self, codes: frozenset[Code]) -> frozenset[Code]:
+        """These codes, and the local ones that are translated to them."""
+        return codes.union(local for local, others in self.translations.items() if not codes.isdisjoint(others))
 
     def token(self, code: Code) -> str:
         """The code as a FHIR search names it."""

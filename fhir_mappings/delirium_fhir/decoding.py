@@ -45,6 +45,8 @@ class Page:
     total: int | None = None
     problem: str | None = None
     """Why results may be missing, apart from a next page."""
+    outcome: r.OperationOutcome | None = None
+    """If that is all that it held."""
     is_bundle: bool = False
     skipped: int = 0
     """How many resources were of types that we do not read."""
@@ -78,7 +80,10 @@ def _salvage(kind: type[r.Resource], members: dict[str, Raw]) -> r.Resource:
 
 
 def decode(document: bytes | Raw) -> Page:
-    resource = decode_resource(document)
+    return to_page(decode_resource(document), document)
+
+
+def to_page(resource: r.Resource | None, document: bytes | Raw) -> Page:
     if isinstance(resource, r.Untyped):
         raise NotFhir(_why_not_fhir(document))
     page = Page()
@@ -86,7 +91,7 @@ def decode(document: bytes | Raw) -> Page:
         page.is_bundle, page.total = True, resource.total
         _unpack(resource, page)
     elif isinstance(resource, r.OperationOutcome):
-        page.problem = "failed"
+        page.problem, page.outcome = "failed", resource
     elif resource:
         page.resources.append(resource)
     else:
@@ -108,13 +113,13 @@ def _unpack(bundle: r.Bundle, page: Page) -> None:
             elif type(resource) is r.Bundle:
                 _unpack(resource, page)
             elif type(resource) is r.OperationOutcome:
-                page.problem = "was reported incomplete" if _holds_back(resource) else page.problem
+                page.problem = "was reported incomplete" if holds_back(resource) else page.problem
             else:
                 resource.url = entry.full_url if type(entry.full_url) is str else None
                 page.resources.append(resource)
 
 
-def _holds_back(outcome: r.OperationOutcome) -> bool:
+def holds_back(outcome: r.OperationOutcome) -> bool:
     return bool(outcome.faults) or any(
         issue.severity in ("error", "fatal")
         or not _HELD_BACK.isdisjoint([issue.code, *(issue.details.codes if issue.details else ())])

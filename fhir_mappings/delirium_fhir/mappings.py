@@ -3,19 +3,27 @@
 import re
 from collections.abc import Iterable, Sequence
 from collections.abc import Mapping as Dict
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.resources import files
 from pathlib import PurePath
 from typing import Annotated, Any
 
+from msgspec import json
 from pydantic import PlainValidator, ValidationInfo
 
-from delirium_fhir.codes import CodeSystems, CodeTable, Row
-from delirium_fhir.diagnoses import DiagnosisTable
-from delirium_fhir.kinds import base, course, diagnosis, observation, operation, patient, ratio, screen
+from delirium_fhir.codes import Code, CodeSystems, CodeTable, Row
+from delirium_fhir.diagnoses import IGNORED, DiagnosisTable
+from delirium_fhir.kinds import base, course, diagnosis, observation, operation, patient, ratio, screen, stay
 from delirium_fhir.procedures import ProcedureTable
-from delirium_fhir.value_sets import read_code_systems, read_rows
+from delirium_fhir.value_sets import (
+    TABLES,
+    is_concept_map,
+    own_rows,
+    read_code_systems,
+    read_translations,
+    shipped_rows,
+)
 from delirium_rules.files import BadFile, Document, File, each, not_one_of, read_folder
 from delirium_rules.vocabulary import Vocabulary
 
@@ -25,17 +33,17 @@ KINDS: dict[str, type[base.Mapping]] = {
     "site": operation.Site,
     "flag": operation.Flag,
     "emergency": operation.Emergency,
+    "admission": stay.Admission,
     "index": diagnosis.Index,
     "presence": diagnosis.Presence,
     "observation": observation.LatestObservation,
     "anaesthesia": course.Anaesthesia,
     "delay": course.Delay,
-    "intensive_care": course.IntensiveCare,
+    "intensive_care": stay.IntensiveCare,
     "ratio": ratio.Ratio,
     "screen": screen.Screens,
     "stated": base.Stated,
 }
-TABLES = ("diagnoses", "procedures", "places", "drugs")
 _PACKAGE = files("delirium_fhir")
 
 
@@ -72,7 +80,10 @@ class Mappings:
 
     @cached_property
     def procedures(self) -> ProcedureTable:
-        return ProcedureTable(CodeTable(self.rows["procedures"]), self.systems, self.phase.surgical_categories)
+        events = [row for mapping in self.cues.values() for row in mapping.procedure_rows()]
+        return ProcedureTable(
+            CodeTable([*events, *self.rows["procedures"]]), self.systems, self.phase.surgical_categories
+        )
 
     @cached_property
     def places(self) -> CodeTable:
@@ -94,13 +105,7 @@ def load_mappings(
 ) -> Mappings:
     shipped = {PurePath(file.name).stem: file for file in read_folder(_PACKAGE / "value_sets", ".csv", ".yaml")}
     systems = read_code_systems(shipped["code_systems"], aliases or {})
-    value_sets = [
-        *own_value_sets,
-        *(shipped[name] for name in TABLES),
-    ]  # a site's rows come first, and so win
-    rows: dict[str, list[Row]] = {name: [] for name in TABLES}
-    for table, found in each(value_sets, partial(_read_value_set, systems=systems)):
-        rows[table] += found
+    systems, rows = _read_tables(shipped, own_value_sets, systems, vocabulary)
     words = Document.parse(shipped["diagnosis_words"]).to(dict[str, list[str]])
     patterns = {name: re.compile(rf"\b(?:{'|'.join(stems)})") for name, stems in words.items()}
     sets = frozenset(tag.strip("!?") for row in rows["diagnoses"] for tag in row.means)
@@ -117,6 +122,14 @@ def load_mappings(
 
     mapping_files = [*read_folder(_PACKAGE / "shipped", ".yaml"), *own_mappings]
     each(mapping_files, read)
+    for cue in {cue for row in rows["observations"] for cue in row.means}:
+        codes = [f"{row.system}|{row.code}" for row in rows["observations"] if cue in row.means]
+        if (
+            not isinstance(mapping := cues.get(cue), observation.LatestObservation)
+            or mapping is cues["delirium_screen"]
+        ):
+            raise BadFile(f"value_sets/observations: {cue} is not read from plain Observations. Use a mapping file.")
+        read(File("value_sets/observations", json.encode({cue: {"codes": codes}})))
     for name in vocabulary.keys() - cues.keys():
         unmapped = {"cue": name, "kind": "stated"}
         cues[name] = base.Stated.model_validate(unmapped, context={"vocabulary": vocabulary, "systems": systems})
@@ -124,14 +137,29 @@ def load_mappings(
     return Mappings(cues, systems, diagnoses, sets, rows, [*mapping_files, *own_value_sets, *shipped.values()])
 
 
-def _read_value_set(file: File, systems: CodeSystems) -> tuple[str, list[Row]]:
-    name = PurePath(file.name).stem.lower()
-    table = next((table for table in TABLES if name.startswith(table)), None)
-    if table is None:
-        raise BadFile(
-            f"{file.name}: the name must say which table it adds to. Start it with one of: {', '.join(TABLES)}."
-        )
-    return table, read_rows(file, systems)
+def _read_tables(
+    shipped: Dict[str, File], own: Sequence[File], systems: CodeSystems, vocabulary: Vocabulary
+) -> tuple[CodeSystems, dict[str, list[Row]]]:
+    rows = {name: shipped_rows(shipped[name], systems) if name in shipped else [] for name in TABLES}
+    translations: dict[Code, list[Code]] = {}
+    # Sets of diagnoses are checked too, since a misspelt one would silently count for nothing.
+    meanings = {
+        name: {tag.strip("!?") for row in rows[name] for tag in row.means} for name in TABLES if name != "drugs"
+    }
+    meanings["diagnoses"] |= {IGNORED, *vocabulary}  # a set of a site's own is named after its cue
+    meanings["places"] |= {"ward"}
+    meanings["observations"] = set(vocabulary)
+
+    def read(file: File) -> None:
+        if is_concept_map(file):
+            for local, standard in read_translations(file, systems):
+                translations.setdefault(local, []).append(standard)
+        else:
+            table, found = own_rows(file, systems, meanings)
+            rows[table][:0] = found  # a site's rows come first, and so win
+
+    each(own[::-1], read)
+    return replace(systems, translations=translations), rows
 
 
 def _merged(earlier: Any, later: Any) -> Any:

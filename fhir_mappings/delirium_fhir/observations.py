@@ -12,7 +12,7 @@ from delirium_fhir.chart import Chart
 from delirium_fhir.codes import STATED, Code, CodeSystems
 from delirium_fhir.findings import Evidence, Finding
 from delirium_fhir.resources import Observation, Resource
-from delirium_rules.values import Span, Value, either, is_exact
+from delirium_rules.values import Span, Value, as_span, either, is_exact
 
 
 class Measurement(NamedTuple):
@@ -98,6 +98,8 @@ class Reading:
     note: str = ""
     emergency: bool = False
     """Whether an ASA class ended in E."""
+    unmapped: tuple[str, str] | None = None
+    """An `answer` or a `unit` that a site could map, and its spelling."""
 
     @property
     def doubtful(self) -> bool:
@@ -122,6 +124,17 @@ def latest(readings: Sequence[Reading], unknown: Value, since: float) -> Finding
     if not is_exact(value) and len({reading.value for reading in winners}) > 1:
         notes["two results disagree"] = None
     return Finding(value, _evidence(winners), "; ".join(notes), last)
+
+
+def highest(readings: Sequence[Reading], unknown: Value, since: float) -> Finding | None:
+    """None if no reading is certainly from `since` on."""
+    possible = [reading for reading in readings if reading.when.high >= since]
+    if not (sure := [reading for reading in possible if reading.when.low >= since and not reading.doubtful]):
+        return None
+    low = max(as_span(reading.value).low for reading in sure)
+    high = max(as_span(unknown if reading.resource.faults else reading.value).high for reading in possible)
+    top = max(sure, key=lambda reading: as_span(reading.value))
+    return Finding(Span(low, high), _evidence([top]), "" if low == high else "a result may be higher", top.value)
 
 
 def _evidence(readings: Iterable[Reading]) -> tuple[Evidence, ...]:

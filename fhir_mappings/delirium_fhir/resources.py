@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from msgspec import Raw, Struct, field
 
 
-class Element(Struct, rename="camel", gc=False):
+class Element(Struct, rename="camel", gc=False, omit_defaults=True):
     pass
 
 
@@ -192,6 +192,7 @@ class Observation(Coded):
     part_of: References = None
     based_on: References = None
     focus: References = None
+    value_date_time: str | None = None
     specimen: Reference | None = None
     component: tuple[Component, ...] | None = None
 
@@ -229,6 +230,7 @@ class Encounter(Clinical):
     STATUSES = frozenset({"planned", "arrived", "triaged", "in-progress", "onleave", "finished", "unknown"})
     kind: Coding | None = field(default=None, name="class")
     service_type: Concept | None = None
+    priority: Concept | None = None
     period: Period | None = None
     location: tuple[EncounterLocation, ...] | None = None
 
@@ -322,6 +324,8 @@ class Issue(Element):
     severity: str | None = None
     code: str | None = None
     details: Concept | None = None
+    diagnostics: str | None = None
+    expression: tuple[str, ...] | None = None
 
 
 class OperationOutcome(Resource):

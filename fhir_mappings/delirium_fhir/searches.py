@@ -59,6 +59,8 @@ class Results:
     problem: str | None = None
     total: int = 0
     started: bool = False
+    echo: str | None = None
+    """The query as the server understood it."""
 
     def add(self, page: Page) -> None:
         # In this order, a reader on another thread never sees a complete list without its last page.
@@ -66,6 +68,7 @@ class Results:
         self.total = max(self.total, page.total or 0)
         if page.problem or not (page.is_bundle or any(self.is_match(r) for r in page.resources)):
             self.problem = page.problem or "came back as something else"
+        self.echo = self.echo or page.links.get("self")
         self.next = page.links.get("next")
         self.started = True
 

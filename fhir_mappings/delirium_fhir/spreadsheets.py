@@ -11,6 +11,9 @@ from charset_normalizer import from_bytes
 
 from delirium_rules.files import BadFile, File
 
+ROUNDED = re.compile(r"\d[.,]?\d*E\+\d+", re.IGNORECASE)
+"""What a spreadsheet makes of a long code."""
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30
 
@@ -71,6 +74,5 @@ def _line(number: int, cells: list[str], headings: list[str]) -> Line:
 
 def write_csv(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
     """A cell that a spreadsheet would run as a formula is given a leading apostrophe."""
-    texts = (("" if cell is None else str(cell) for cell in row) for row in rows)
-    safe = (["'" * bool(re.match(r"\s*[=+\-@]|[\t\r]", cell)) + cell for cell in row] for row in texts)
+    safe = ([f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row] for row in rows)
     csv.writer(file, quoting=csv.QUOTE_ALL).writerows(safe)

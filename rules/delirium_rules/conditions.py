@@ -27,7 +27,9 @@ class Condition(Model):
     at_least: Number | None = None
     below: Number | None = None
     at_most: Number | None = None
-    one_of: Annotated[frozenset[Level], BeforeValidator(as_list)] | None = Field(None, alias="in")
+    one_of: Annotated[frozenset[Level], BeforeValidator(as_list, json_schema_input_type=Level | list[Level])] | None = (
+        Field(None, alias="in")
+    )
 
     @field_validator("one_of")
     @classmethod
@@ -73,7 +75,11 @@ class SourcedCondition(Condition):
     source: SourceName
 
 
-AllOf = Annotated[tuple[Condition, ...], BeforeValidator(as_list), Field(min_length=1)]
+AllOf = Annotated[
+    tuple[Condition, ...],
+    Field(min_length=1),
+    BeforeValidator(as_list, json_schema_input_type=Condition | list[Condition]),
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,17 +100,17 @@ class Check:
         return any(self.condition.test(Span(end, end)) is not None for end in self.value)
 
 
-def check_all(conditions: Iterable[Condition], lookup: Lookup) -> tuple[bool | None, tuple[Check, ...]]:
-    """Whether all the conditions hold, with the checks made up to the first that fails."""
+def check_all(
+    conditions: Iterable[Condition], lookup: Lookup, *, any_of: bool = False
+) -> tuple[bool | None, tuple[Check, ...]]:
+    """Whether all the conditions hold, or any, with the checks made up to the first that settles it."""
     checks = []
-    holds: bool | None = True
     for condition in conditions:
         value = lookup(condition.cue)
         checks.append(check := Check(condition, value, condition.test(value)))
-        if check.holds is False:
-            return False, tuple(checks)
-        holds = holds and check.holds
-    return holds, tuple(checks)
+        if check.holds is any_of:
+            return any_of, tuple(checks)
+    return None if any(check.holds is None for check in checks) else not any_of, tuple(checks)
 
 
 def cues_to_learn(checks: Iterable[Check]) -> list[str]:

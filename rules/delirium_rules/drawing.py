@@ -10,13 +10,13 @@ from delirium_rules.values import format_span
 from delirium_rules.vocabulary import Vocabulary
 
 
-def question(conditions: Iterable[Condition], vocabulary: Vocabulary) -> str:
+def question(conditions: Iterable[Condition], vocabulary: Vocabulary, joint: str = "and") -> str:
     parts = []
     for condition in conditions:
         cue = vocabulary[condition.cue]
         test = condition.describe(cue)
         parts.append(cue.label if test == "yes" else f"{cue.label}{'' if cue.range else ':'} {test}")
-    return " and ".join(parts)
+    return f" {joint} ".join(parts)
 
 
 def draw(rule: Rule, vocabulary: Vocabulary) -> str:
@@ -41,7 +41,8 @@ def _tree(tree: Tree, vocabulary: Vocabulary) -> Iterator[str]:
 def _score(score: Score, vocabulary: Vocabulary) -> Iterator[str]:
     rows = [(score.intercept.value, "intercept", score.intercept.source)] if isinstance(score, Logistic) else []
     for term in score.terms:
-        factor = f"times {vocabulary[term.cue].label}" if term.cue else f"if {question(term.when or (), vocabulary)}"
+        condition = question(term.conditions, vocabulary, "or" if term.if_any else "and")
+        factor = f"times {vocabulary[term.cue].label}" if term.cue else f"if {condition}"
         rows.append((term.weight, factor, term.source))
     rows.append((score.at_risk_from.value, "or more is at_risk", score.at_risk_from.source))
     for number, text, source in rows:

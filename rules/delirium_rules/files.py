@@ -73,7 +73,9 @@ def not_one_of(what: str, given: object, allowed: Iterable[str]) -> str:
 class Model(BaseModel):
     """Part of a file. An unknown key is refused, since it is usually a setting that would not apply."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, defer_build=True, json_schema_extra={"additionalProperties": False}
+    )
 
     @model_validator(mode="wrap")
     @classmethod
@@ -86,7 +88,7 @@ class Model(BaseModel):
         try:
             validate(data)
         except ValidationError as error:
-            faults += [(fault["loc"], _explain(fault)) for fault in error.errors()]
+            faults += _faults(error)
         details = [
             InitErrorDetails(type=PydanticCustomError("fault", "{text}", {"text": text}), loc=at, input=None)
             for at, text in faults
@@ -147,7 +149,7 @@ class Document:
         try:
             result = TypeAdapter(shape).validate_python(self.data, context=context)
         except ValidationError as error:
-            faults = [self.fault(fault["loc"], _explain(fault)) for fault in error.errors()]
+            faults = [self.fault(*fault) for fault in _faults(error)]
             raise BadFile(*self.faults, *faults) from None
         if self.faults:
             raise BadFile(*self.faults)
@@ -165,6 +167,12 @@ class Document:
 
 def _path(place: Place) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
+
+
+def _faults(error: ValidationError) -> list[tuple[Place, str]]:
+    """A list whose only item is at fault is not also too short."""
+    real = (fault for fault in error.errors() if fault["type"] != "too_short" or not fault["input"])
+    return [(fault["loc"], _explain(fault)) for fault in real]
 
 
 def _explain(fault: ErrorDetails) -> str:

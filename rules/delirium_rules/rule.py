@@ -17,6 +17,8 @@ from delirium_rules.vocabulary import Cue, CueName, Vocabulary, vocabulary_of
 
 class Accuracy(Model):
     setting: str
+    external: bool = False
+    """Whether the patients were from other hospitals than the study's."""
     n: int | None = None
     events: int | None = None
     sensitivity: float | None = None
@@ -50,7 +52,9 @@ class Rule(Model, ABC):
     title: str | None = None
     study: str | None = None
     """How a card names where the rule comes from."""
+    intended_use: str | None = None
     population: str | None = None
+    limits: tuple[str, ...] = ()
     caveat: str | None = None
     """One sentence that a card shows with the rule's answer."""
     new_cues: dict[str, Cue] = {}

@@ -2,12 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from math import tanh
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from delirium_rules.conditions import AllOf, check_all, cues_to_learn
+from delirium_rules.conditions import AllOf, Condition, check_all, cues_to_learn
 from delirium_rules.files import Model
 from delirium_rules.results import Exit, TermAdded, Trace
 from delirium_rules.rule import Rule
@@ -21,20 +22,25 @@ class Term(Model):
 
     cue: CueName | None = None
     when: AllOf | None = Field(None, alias="if")
+    if_any: AllOf | None = None
     weight: Number = Field(alias="coefficient")
     source: SourceName
 
     @model_validator(mode="after")
     def _one_factor(self, info: ValidationInfo) -> Self:
-        if (self.cue is None) == (self.when is None):
-            raise ValueError("give either `cue` (a number to multiply) or `if` (a condition).")
+        if sum(map(bool, (self.cue, self.when, self.if_any))) != 1:
+            raise ValueError("give one of `cue` (a number to multiply), `if` (all hold) and `if_any` (one holds).")
         if self.cue and vocabulary_of(info)[self.cue].kind == "category":
             raise ValueError(f'"{self.cue}" is not a number. Write `if: {{cue: {self.cue}, in: [...]}}`.')
         return self
 
     @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return self.when or self.if_any or ()
+
+    @cached_property
     def cues(self) -> tuple[str, ...]:
-        return (self.cue,) if self.cue else tuple(condition.cue for condition in self.when or ())
+        return (self.cue,) if self.cue else tuple(dict.fromkeys(condition.cue for condition in self.conditions))
 
     def amount(self, lookup: Lookup) -> tuple[Span, list[str]]:
         """What the term adds, and the cues that would narrow that."""
@@ -42,7 +48,7 @@ class Term(Model):
             value = lookup(self.cue)
             needs = [] if is_exact(value) else [self.cue]
         else:
-            holds, checks = check_all(self.when or (), lookup)
+            holds, checks = check_all(self.conditions, lookup, any_of=bool(self.if_any))
             value, needs = truth(holds), cues_to_learn(checks)
         products = [factor * weight for factor in as_span(value) for weight in self.weight]
         amount = Span(min(products), max(products))

@@ -17,6 +17,8 @@ class Source(Model):
     basis: Basis
     cite: str | None = None
     at: str | None = None
+    evidence: Literal["the paper", "two secondary sources", "one secondary source"] | None = None
+    """Where a reported number was seen."""
     note: str | None = None
     cohort: str | None = None
     """The fingerprint of the table that a fitted number came from."""

@@ -42,3 +42,38 @@ delirium_screen:
   label: Delirium screen
   kind: category
   values: {positive: positive, negative: negative, unassessable: unassessable, not_done: not done}
+
+# For the score library, whose rules are off until a site turns them on.
+vision_impairment: {label: Vision impairment, kind: boolean}
+alcohol_abuse: {label: Alcohol abuse, kind: boolean}
+stroke_or_tia: {label: Earlier stroke or TIA, kind: boolean}
+infection: {label: Infection, kind: boolean}
+aortic_surgery: {label: Aortic surgery, kind: boolean}
+thoracic_surgery: {label: Non-cardiac thoracic surgery, kind: boolean}
+in_intensive_care: {label: In intensive care, kind: boolean}
+urgent_admission: {label: Urgent admission, kind: boolean}
+admission_category:
+  label: Admission category
+  kind: category
+  values: {surgical: surgical, medical: medical, trauma: trauma, neurological: neurology or neurosurgery}
+coma:
+  label: Coma
+  kind: category
+  values: {none: none, drug_induced: drug-induced, other: of another cause, combined: of both causes}
+metabolic_acidosis: {label: Metabolic acidosis, kind: boolean}
+respiratory_failure: {label: Respiratory failure, kind: boolean}
+sedatives: {label: Sedatives, kind: boolean}
+corticosteroids: {label: Corticosteroids, kind: boolean}
+morphine_mg_24h: {label: Morphine in 24 hours, kind: number, range: [0, 5000], unit: mg}
+apache_ii: {label: APACHE II, kind: integer, range: [0, 71]}
+tics: {label: TICS, kind: integer, range: [0, 41]}
+specific_activity_class: {label: Specific Activity Scale class, kind: integer, range: [1, 4]}
+gds_15: {label: Geriatric Depression Scale, kind: integer, range: [0, 15]}
+sodium: {label: Sodium, kind: number, range: [90, 200], unit: mmol/L}
+potassium: {label: Potassium, kind: number, range: [1, 12], unit: mmol/L}
+glucose: {label: Glucose, kind: number, range: [10, 2000], unit: mg/dL}
+albumin: {label: Albumin, kind: number, range: [0.5, 7], unit: g/dL}
+highest_urea: {label: Highest urea in 24 hours, kind: number, range: [0, 120], unit: mmol/L}
+urea: {label: Urea, kind: number, range: [0, 120], unit: mmol/L}
+bun_creatinine_ratio: {label: BUN-to-creatinine ratio, kind: number, range: [0, 200]}
+mean_arterial_pressure: {label: Mean arterial pressure, kind: number, range: [20, 200], unit: mmHg}

@@ -1,6 +1,5 @@
 """`audit`: what was said, to whom and why."""
 
-import os
 import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from delirium_cds.commands.opening import open_store
-from delirium_cds.commands.terminal import console, new_table, plain, print_json, read_time, status_text
+from delirium_cds.commands.terminal import console, new_file, new_table, plain, print_json, read_time, status_text
 from delirium_cds.failures import Failure, WrongUsage
 from delirium_cds.site import load_settings, load_site
 from delirium_cds.store import boards, entries, history
@@ -33,10 +32,10 @@ def _what_happened(entry: dict[str, Any]) -> Iterator[str]:
     yield from (f"Silent: {why}" for why in entry["silences"])
 
 
-def _events(database: Database, patient: str) -> list[dict[str, Any]]:
+def _events(database: Database, patient: str, identifier_system: str | None) -> list[dict[str, Any]]:
     """Assessments, what people entered and withdrew, and who looked."""
     events = [*history.entries(database, patient=patient), *boards.views_of(database, patient)]
-    for entry in entries.of_subjects(database, [f"Patient/{patient}"]):
+    for entry in entries.of_patient(database, patient, identifier_system):
         events.append({"at": entry.at, "user": entry.user, "action": f"entered {entry.cue}: {entry.value}"})
         if entry.withdrawn_at:
             events.append({"at": entry.withdrawn_at, "user": entry.withdrawn_by, "action": f"withdrew {entry.cue}"})
@@ -46,7 +45,7 @@ def _events(database: Database, patient: str) -> list[dict[str, Any]]:
 def timeline(folder: Path, patient: str, as_json: bool) -> None:
     site = load_settings(folder)
     table = new_table("Id", "When", "Origin", "Who", "Status", "What happened")
-    for event in _events(open_store(site), patient.removeprefix("Patient/")):
+    for event in _events(open_store(site), patient.removeprefix("Patient/"), site.settings.identifier_system):
         if as_json:
             print_json(event)
             continue
@@ -124,14 +123,8 @@ def export(folder: Path, out: Path | None, patient: str | None, since: str | Non
     if out is None:
         write_csv(sys.stdout, rows)
         return
-    try:
-        # Never over another file, and readable by its owner only. The mark tells Excel that it is UTF-8.
-        with open(
-            out, "x", encoding="utf-8-sig", newline="", opener=lambda path, flags: os.open(path, flags, 0o600)
-        ) as file:
-            write_csv(file, rows)
-    except OSError as error:
-        raise WrongUsage(f"{out}: cannot be written: {error.strerror}.") from None
+    with new_file(out, encoding="utf-8-sig") as file:  # the mark tells Excel that it is UTF-8
+        write_csv(file, rows)
 
 
 def prune(folder: Path) -> None:

@@ -1,9 +1,14 @@
 """What commands share: reading times, and printing text that stays text."""
 
+import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Any, TextIO
 
 from msgspec import json
 from rich.console import Console
@@ -50,3 +55,14 @@ def new_table(*columns: str) -> Table:
     for column in columns:
         table.add_column(column, overflow="fold")
     return table
+
+
+@contextmanager
+def new_file(path: Path, *, private: bool = True, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """Never over another file. A private one is readable by its owner only."""
+    try:
+        opener = partial(os.open, mode=0o600 if private else 0o666)
+        with open(path, "x", encoding=encoding, newline="", opener=opener) as file:
+            yield file
+    except OSError as error:
+        raise WrongUsage(f"{path}: cannot be written: {error.strerror}. Name a new file.") from None

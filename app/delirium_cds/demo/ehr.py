@@ -6,8 +6,6 @@ from typing import Any
 from uuid import uuid4
 
 from flask import Blueprint, abort, current_app, redirect, render_template, request, url_for
-from markdown_it import MarkdownIt
-from markupsafe import Markup
 from werkzeug import Response
 
 from delirium_cds.demo.samples import Sample
@@ -23,7 +21,6 @@ ORDERS = {
     "haloperidol": (RXNORM, "5093", "Haloperidol"),
     "morphine": (RXNORM, "7052", "Morphine"),
 }
-_MARKDOWN = MarkdownIt("commonmark", {"html": False})
 
 
 def _draft(order: str, patient: str) -> dict[str, Any]:
@@ -95,7 +92,6 @@ def ehr_blueprint(samples: Mapping[str, Sample], ward: Sample) -> Blueprint:
             service=service,
             call=call,
             response=client.post(f"/cds-services/{service['id']}", json=call).get_json(),
-            markdown=lambda text: Markup(_MARKDOWN.render(text)),
         )
 
     @routes.post("/ehr/feedback")

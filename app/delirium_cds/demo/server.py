@@ -27,7 +27,8 @@ from delirium_fhir.sources.folder import FolderSource
 
 _SETTINGS = {
     "wards": (Ward(id="4-west", name="4 West", location="Location/4w"),),
-    "fhir": FhirSettings(folder="samples", identifier_system="https://ehr.example.org/mrn"),
+    "fhir": FhirSettings(folder="samples"),
+    "identifier_system": "https://ehr.example.org/mrn",
     "screening": ScreeningSettings(instrument="4at"),
     **dict.fromkeys(["public_url", "login", "smart", "silent"]),
 }

@@ -1,17 +1,19 @@
 """Stated values: what clinicians enter and feeds load. They join the record as Observations."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Connection, bindparam, select
 
+from delirium_cds.store import boards
 from delirium_cds.store.database import Database
 from delirium_cds.store.schema import entries, withdrawals
 from delirium_fhir.codes import STATED
-from delirium_fhir.resources import Coding, Concept, Observation, Patient, Reference
+from delirium_fhir.resources import Coding, Concept, Identifier, Observation, Patient, Reference
 
+_BATCH = 200
 STANDING = (
     select(*entries.c["id", "cue", "value", "effective", "operation"])
     .outerjoin(withdrawals)
@@ -52,20 +54,35 @@ def as_observation(
 
 
 def add(database: Database, new: Sequence[Entry]) -> int:
-    """How many were not there before."""
-    if not new:
-        return 0
-    with database.writing() as connection:
-        return len(connection.execute(database.insert_new(entries), [asdict(entry) for entry in new]).all())
+    """How many were not there before. One that corrects an earlier entry for the same moment withdraws it."""
+    same_moment = [entries.c[name] == bindparam(name) for name in ("subject", "cue", "effective")]
+    earlier, added = select(entries.c.id).where(*same_moment), 0
+    given = {entry.id for entry in new}
+    insert = database.insert_new(entries)
+    for start in range(0, len(new), _BATCH):  # in steps short enough not to hold up a hook call
+        with database.writing() as connection:
+            for entry in new[start : start + _BATCH]:
+                if connection.execute(insert, vars(entry)).first():
+                    added += 1
+                    for corrected in set(connection.execute(earlier, vars(entry)).scalars()) - given:
+                        _withdraw(database, connection, corrected, entry.at, entry.user)
+    return added
+
+
+def _withdraw(database: Database, connection: Connection, entry: str, now: datetime, user: str) -> None:
+    connection.execute(database.insert_new(withdrawals), {"entry": entry, "at": now, "user": user}).all()
 
 
 def withdraw(database: Database, entry: str, now: datetime, user: str) -> None:
     with database.writing() as connection:
-        connection.execute(database.insert_new(withdrawals), {"entry": entry, "at": now, "user": user}).all()
+        _withdraw(database, connection, entry, now, user)
 
 
-def of_subjects(database: Database, subjects: Sequence[str]) -> Sequence[Any]:
-    """Withdrawn ones too, the earliest first."""
+def of_patient(database: Database, patient: str, identifier_system: str | None) -> Sequence[Any]:
+    """Withdrawn ones too, the earliest first. A feed's are found by the number that the board last showed."""
+    subjects = [f"Patient/{patient}"]
+    if identifier_system and (latest := boards.latest_row(database, patient)):
+        subjects.append(Identifier(identifier_system, latest[1].number).key)
     query = select(entries, withdrawals.c.at.label("withdrawn_at"), withdrawals.c.user.label("withdrawn_by"))
     with database.reading() as connection:
         found = query.outerjoin(withdrawals).where(entries.c.subject.in_(subjects)).order_by(entries.c.at)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select
 
 from delirium_cds.store import schema
 from delirium_cds.store.database import Database
@@ -64,6 +64,18 @@ def statuses(database: Database, patient: str, limit: int) -> Sequence[Any]:
     query = select(column.at, column.origin, column.status).where(column.patient == patient, column.status.is_not(None))
     with database.reading() as connection:
         return connection.execute(query.order_by(column.at.desc()).limit(limit)).all()[::-1]
+
+
+def latest_applicable(database: Database, since: datetime) -> Iterator[Any]:
+    """For each patient, the status and detail of their last assessment that a rule applied to."""
+    column = assessments.c
+    last = (
+        select(func.max(column.id))
+        .where(column.at >= since, column.status != "not_applicable")
+        .group_by(column.patient)
+    )
+    with database.reading() as connection:
+        yield from connection.execute(select(column.status, column.detail).where(column.id.in_(last)))
 
 
 def prune(database: Database, before: datetime, entries_before: datetime) -> int:

@@ -14,7 +14,7 @@ from delirium_cds.store import boards
 from delirium_cds.store.database import StoreUnavailable
 from delirium_cds.store.journal import Journal
 from delirium_cds.wards.rows import Row, compare, make_row
-from delirium_cds.wards.sources import open_source, take_census
+from delirium_cds.wards.sources import open_source, source_for, take_census
 from delirium_cds.wards.writeback import write_back
 from delirium_fhir.assessment import Assessment, assess
 from delirium_fhir.census import CensusFailed, Occupant, Source
@@ -59,12 +59,12 @@ class Screener:
 
     def screen_patient(self, source: Source, occupant: Occupant, on_ward: bool = True, user: str = "") -> Screened:
         """With a `user`, it is for the patient page."""
-        site, fhir = self.site, self.site.settings.fhir
+        site = self.site
 
         def explain(record: Record) -> tuple[Assessment, Row]:
             assessment = self.assess(record, on_ward)
             explanation = Explanation(assessment, site.setup)
-            return assessment, make_row(explanation, occupant.bed, site.drugs, fhir.identifier_system if fhir else None)
+            return assessment, make_row(explanation, occupant.bed, site.drugs, site.settings.identifier_system)
 
         patient = occupant.patient
         try:
@@ -96,8 +96,9 @@ class Screener:
                     boards.fail_run(self.journal.database, number, str(error))
                     yield Run(ward, failure=str(error))
 
-    def _screen_ward(self, ward: Ward, number: int, source: Source) -> Run:
+    def _screen_ward(self, ward: Ward, number: int, server: Source) -> Run:
         database, settings = self.journal.database, self.site.settings
+        source = source_for(self.site, ward, server, self.clock())
         census, data_as_of = take_census(self.site, ward, source, self.clock())
         with ThreadPoolExecutor(settings.fhir.connections if settings.fhir else 1) as pool:
             run = Run(ward, list(pool.map(lambda occupant: self.screen_patient(source, occupant), census.occupants)))
@@ -108,13 +109,13 @@ class Screener:
             left = list((before or {}).values())
             summary = {"empty_beds": list(census.empty_beds), "left": [row.name or row.number for row in left]}
             boards.finish_run(database, number, data_as_of, summary, [(s.number, s.row) for s in run.patients])
-            if isinstance(source, ServerSource) and settings.fhir and settings.fhir.write_back and not settings.silent:
-                gone = pool.map(lambda row: self._if_discharged(source, row), left)
+            if isinstance(server, ServerSource) and settings.fhir and settings.fhir.write_back and not settings.silent:
+                gone = pool.map(lambda row: self._if_discharged(server, row), left)
                 work = [(s.row, False) for s in run.patients] + [(row, True) for row in gone if row]
                 with database.only_one("write-back"):  # conditional writes are not always atomic
                     run.unwritten = [
                         why
-                        for why in pool.map(lambda job: write_back(source, job[0], job[1], self.clock()), work)
+                        for why in pool.map(lambda job: write_back(server, job[0], job[1], self.clock()), work)
                         if why
                     ]
         return run

@@ -1,13 +1,20 @@
 """A site's source of records, and a ward's census from it."""
 
 from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from delirium_cds.settings import Ward
 from delirium_cds.site import Site
-from delirium_fhir.census import Census, Source, csv_census, group_census, list_census, location_census
+from delirium_fhir.census import Census, CensusFailed, Source, csv_census, group_census, list_census, location_census
 from delirium_fhir.chart import SEARCHES
+from delirium_fhir.decoding import Page
+from delirium_fhir.resources import Group
 from delirium_fhir.sources.backend import Credentials, ServerSource, SigningKey, patient_session
+from delirium_fhir.sources.bulk import export
+from delirium_fhir.sources.files import find_files, read_pages
 from delirium_fhir.sources.folder import FolderSource
+from delirium_fhir.sources.http import FetchFailed
 from delirium_rules.files import File
 
 
@@ -28,7 +35,9 @@ def open_server(site: Site) -> ServerSource | None:
         key = SigningKey.read(File.read(site.path(auth.private_key_file or "")), auth.kid)
         scopes = auth.scopes or _scopes(site, fhir.write_back)
         credentials = Credentials(fhir.base_url, auth.client_id or "", key, scopes, auth.token_url)
-    return ServerSource(fhir.base_url, [fhir.base_url], patient_session(fhir.connections), credentials=credentials)
+    return ServerSource(
+        fhir.base_url, [fhir.base_url, *fhir.file_servers], patient_session(fhir.connections), credentials=credentials
+    )
 
 
 def open_source(site: Site) -> Source:
@@ -37,12 +46,25 @@ def open_source(site: Site) -> Source:
     return open_server(site) or FolderSource.read(site.path(site.settings.fhir.folder or ""))
 
 
+def source_for(site: Site, ward: Ward, source: Source, now: datetime) -> Source:
+    """With `bulk_export`, a Group's records are exported at once and then read as files."""
+    if not (isinstance(source, ServerSource) and site.settings.fhir and site.settings.fhir.bulk_export and ward.group):
+        return source
+    with TemporaryDirectory() as folder:
+        try:
+            export(source, ward.group, Path(folder))
+        except FetchFailed as failure:
+            raise CensusFailed(f"the export {failure}") from None
+        group = Page(list(source.find(Group, ward.group)))
+        return FolderSource([group, *(page for path in find_files([Path(folder)]) for page in read_pages(path))], now)
+
+
 def take_census(site: Site, ward: Ward, source: Source, now: datetime) -> tuple[Census, datetime]:
     """The census, and the age of the oldest thing that the screen will rest on."""
     as_of = source.taken_at(now)
     if ward.csv:
-        path, fhir = site.path(ward.csv), site.settings.fhir
-        census = csv_census(source, File.read(path), [ward.title, ward.id], fhir.identifier_system if fhir else None)
+        path = site.path(ward.csv)
+        census = csv_census(source, File.read(path), [ward.title, ward.id], site.settings.identifier_system)
         return census, min(as_of, datetime.fromtimestamp(path.stat().st_mtime, UTC))
     if ward.list:
         return list_census(source, ward.list), as_of

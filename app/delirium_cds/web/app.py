@@ -17,6 +17,7 @@ from delirium_cds.web.board import board_blueprint
 from delirium_cds.web.live import LiveSite
 from delirium_cds.web.login import login_blueprint
 from delirium_cds.web.metrics import Metrics
+from delirium_cds.web.models import model_blueprint
 from delirium_cds.web.patient import patient_blueprint
 from delirium_cds.web.sessions import StoredSessions
 from delirium_hooks.blueprint import hooks_blueprint, respond
@@ -68,7 +69,12 @@ def create_app(live: LiveSite, demo: Demo | None = None) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = _MAX_FORM
     app.register_blueprint(hooks_blueprint(lambda: live.current().service, live.journal))
     app.session_interface = StoredSessions(live)
-    for routes in (login_blueprint(live), board_blueprint(live, demo), patient_blueprint(live, demo)):
+    for routes in (
+        login_blueprint(live),
+        board_blueprint(live, demo),
+        patient_blueprint(live, demo),
+        model_blueprint(live, demo),
+    ):
         app.register_blueprint(routes)
     app.jinja_env.globals |= {"demo": demo}
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True

@@ -118,7 +118,7 @@ def patient_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
             needed=needed,
             optional=[cue for cue in _enterable(site, it.row, drawn.inexact) if cue not in needed],
             vocabulary={**drawn.rulebook.vocabulary, **site.setup.rulebook.vocabulary},
-            entries=entries.of_subjects(database, [f"Patient/{patient}"]),
+            entries=entries.of_patient(database, patient, it.visitor.site.settings.identifier_system),
             history=[list(alike) for _, alike in past][::-1],
             taken=taken,
             fresh=Freshness(now - taken, site.settings.stale_hours * dates.HOUR, ""),
@@ -132,7 +132,7 @@ def patient_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
         if cue not in _enterable(site, it.row, [cue]):
             raise Refusal(400, "invalid", "That value cannot be entered here. Nothing was saved.")
         mapping, now = site.setup.mappings.cues[cue], datetime.now(UTC)
-        if not mapping.can_be_stated_as(value):
+        if mapping.stated_as(value) is None:
             raise Refusal(
                 400, "invalid", f"That is not a possible value of {mapping.reader.cue.label}. Nothing was saved."
             )
@@ -146,7 +146,9 @@ def patient_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
     @routes.post("/patients/<patient>/withdrawals")
     def withdraw(patient: str) -> Response:
         it, entry = opened(patient), request.form["entry"]
-        if entry not in [own.id for own in entries.of_subjects(database, [f"Patient/{patient}"])]:
+        if entry not in [
+            own.id for own in entries.of_patient(database, patient, it.visitor.site.settings.identifier_system)
+        ]:
             raise Refusal(404, "not-found", "This patient has no such entry.")
         entries.withdraw(database, entry, datetime.now(UTC), it.visitor.user)
         return back(it, "withdrawn")

@@ -9,7 +9,7 @@ from pydantic import Field, PlainValidator, ValidationInfo, model_validator
 
 from delirium_fhir import dates
 from delirium_fhir.answers import Reader
-from delirium_fhir.codes import Code, CodeSystems
+from delirium_fhir.codes import Code, CodeSystems, Row
 from delirium_fhir.findings import Finding
 from delirium_fhir.observations import Measurement, Reading, latest
 from delirium_fhir.operations import belongs_to
@@ -86,6 +86,9 @@ class Mapping(Model):
     def observation_codes(self) -> Iterable[Code]:
         return ()
 
+    def procedure_rows(self) -> Iterable[Row]:
+        return ()
+
     def diagnosis_sets(self) -> Iterable[str]:
         return ()
 
@@ -105,9 +108,10 @@ class Mapping(Model):
             return self.restate(latest(stated, self.unknown, since), situation)
         return self.compute(situation)
 
-    def can_be_stated_as(self, text: str) -> bool:
-        reading = self.stated_reader.read(Measurement(Observation(value_string=text), dates.UNDATED))
-        return reading.value != self.unknown and text.isprintable() and len(text) <= 100
+    def stated_as(self, text: str) -> Value | None:
+        """What a person or a feed means by this text, or None if it is no value of the cue."""
+        value = self.stated_reader.read(Measurement(Observation(value_string=text), dates.UNDATED)).value
+        return value if value != self.unknown and text.isprintable() and len(text) <= 100 else None
 
     def since(self, situation: Situation) -> float:
         return situation.facts.chart.now - self.within_days * dates.DAY

@@ -1,24 +1,25 @@
-"""Cues about how an operation went: its anaesthetic, the extubation, and intensive care."""
+"""Cues about how an operation went: its anaesthetic and the extubation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from math import inf
 from typing import Literal
 
 from delirium_fhir import dates
+from delirium_fhir.codes import Code, Row
 from delirium_fhir.findings import Evidence, Finding
-from delirium_fhir.kinds.base import Mapping, Positive
+from delirium_fhir.kinds.base import CodeField, Mapping, Positive
 from delirium_fhir.operations import Operation, belongs_to
 from delirium_fhir.procedures import Act
-from delirium_fhir.resources import Location, Procedure, Reference, listed
+from delirium_fhir.resources import Procedure, Resource
 from delirium_fhir.situation import Situation
-from delirium_rules.values import NO, YES, Span, as_span
+from delirium_rules.values import Span, as_span
 
 
 def _minutes(start: Span, end: Span) -> Span:
     return Span((end.low - start.high) / 60, (end.high - start.low) / 60)
 
 
-def _events(situation: Situation, operation: Operation, tag: str) -> list[Act]:
+def events_of(situation: Situation, operation: Operation, tag: str) -> list[Act]:
     """What was done in the course of this operation, the earliest first."""
     found = [
         act
@@ -52,10 +53,49 @@ class Course(Mapping):
 
 class Anaesthesia(Course):
     kind: Literal["anaesthesia"]
+    start: tuple[CodeField, ...] = ()
+    stop: tuple[CodeField, ...] = ()
+    """For a system that records two events, as Observations or Procedures, in place of a period."""
+    events_within_hours: Positive = 6
+    """Of the surgery."""
+
+    def observation_codes(self) -> Iterable[Code]:
+        return [*self.start, *self.stop]
+
+    def procedure_rows(self) -> Iterable[Row]:
+        events = {"anaesthesia_start": self.start, "anaesthesia_stop": self.stop}
+        return [Row(c.system, "exact", c.code, "", frozenset({tag})) for tag, codes in events.items() for c in codes]
+
+    def _events(self, situation: Situation, codes: Sequence[Code], tag: str) -> list[tuple[Span, Resource]]:
+        facts = situation.facts
+        found: list[tuple[Span, Resource]] = [(act.begin, act.resource) for act in facts.acts if tag in act.tags]
+        for observation, when in facts.observations.coded(codes) if codes else ():
+            found.append((facts.chart.when(observation, observation.value_date_time) or when, observation))
+        return sorted(found, key=lambda event: event[0])
+
+    def _between_events(self, act: Act, least: float, situation: Situation) -> Finding | None:
+        """The last start before the surgery ended, and the first stop after that."""
+        starts = self._events(situation, self.start, "anaesthesia_start")
+        stops = self._events(situation, self.stop, "anaesthesia_stop")
+        if any(resource.faults for _, resource in starts + stops):
+            return None
+        slack = self.events_within_hours * dates.HOUR
+        starts = [(t, r) for t, r in starts if act.begin.low - slack <= t.low <= act.finish.high]
+        if not starts or (len(starts) > 1 and act.finish.low != act.finish.high):  # two on one day cannot be told apart
+            return None
+        start, resource = starts[-1]
+        end = next(
+            (t for t, _ in stops if start.low < t.low <= act.finish.high + (slack if act.end else dates.DAY)), None
+        )
+        if end is None or _minutes(start, end).high < least:
+            return None
+        return self.duration(_minutes(start, end), (Evidence(resource, start),))
 
     def after(self, operation: Operation, situation: Situation) -> Finding:
         act = operation.act
         least = max(0, _minutes(act.start, act.end).low) if act.start and act.end else 0
+        if self.start and (between := self._between_events(act, least, situation)):
+            return between
         given = [a for a in operation.anaesthetics if a.performed or a.state == "unreadable"]
         # An epidural may run for days after a general anaesthetic has ended.
         main = [a for a in given if "neuraxial_anaesthesia" not in a.tags] or given
@@ -81,57 +121,10 @@ class Delay(Course):
     tag: str
 
     def after(self, operation: Operation, situation: Situation) -> Finding:
-        events = _events(situation, operation, self.tag)
+        events = events_of(situation, operation, self.tag)
         if not events:
             return Finding(self.unknown, note="none recorded")
         evidence = (Evidence(events[0].resource, events[0].begin),)
         if operation.act.state != "ended" or not operation.act.end:
             return Finding(self.unknown, evidence, "the end of surgery is not recorded")
         return self.duration(_minutes(operation.act.end, events[0].finish), evidence)
-
-
-class IntensiveCare(Course):
-    kind: Literal["intensive_care"]
-    within_hours: Positive
-    """Of the end of surgery."""
-
-    def after(self, operation: Operation, situation: Situation) -> Finding:
-        chart, end = situation.facts.chart, operation.act.finish
-        window = Span(end.low, min(chart.now, end.high + self.within_hours * dates.HOUR))
-        admissions = [a for a in _events(situation, operation, "icu_admission") if a.begin.low <= window.high]
-        places: list[tuple[bool | None, Evidence]] = [
-            (a.begin is not dates.UNDATED or None, Evidence(a.resource, a.begin)) for a in admissions
-        ]
-        places += self._places(situation, window)
-        if intensive := tuple(evidence for is_icu, evidence in places if is_icu):
-            return Finding(YES, intensive)
-        if places and all(is_icu is False for is_icu, _ in places) and "Encounter" not in chart.incomplete:
-            return Finding(NO, tuple(evidence for _, evidence in places))
-        return Finding(self.unknown, note="the record does not say where the patient went")
-
-    def _places(self, situation: Situation, window: Span) -> Iterator[tuple[bool | None, Evidence]]:
-        """Where the patient lay during the window, and whether each place is an intensive care unit."""
-        facts = situation.facts
-        for stay in facts.stays:
-            encounter = stay.resource
-            if stay.period.low > window.high or stay.period.high < window.low:
-                continue
-            if stay.current is None:
-                yield None, Evidence(encounter, None)
-                continue
-            if "icu" in facts.places.tags(facts.systems.codes(encounter.service_type)):
-                yield True, Evidence(encounter, None)
-            for place in stay.places:
-                if place.period.low <= window.high and place.period.high >= window.low:
-                    yield self._is_icu(situation, place.reference), Evidence(encounter, None)
-
-    def _is_icu(self, situation: Situation, reference: Reference | None) -> bool | None:
-        facts, seen, typed = situation.facts, list[Location](), False
-        while (location := facts.chart.record.resolve(reference, Location)) and location not in seen:
-            codes = [code for concept in listed(location.type) for code in facts.systems.codes(concept)]
-            if "icu" in facts.places.tags(codes):
-                return True
-            typed = typed or any(code.system in facts.places.systems for code in codes)
-            seen.append(location)
-            reference = location.part_of
-        return False if typed else None

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import ValidationInfo, WithJsonSchema, field_validator, model_validator
 
 from delirium_fhir import dates
 from delirium_fhir.answers import Reader, plain
@@ -12,12 +12,14 @@ from delirium_fhir.codes import Code
 from delirium_fhir.diagnoses import in_any
 from delirium_fhir.findings import Finding
 from delirium_fhir.kinds.base import CodeField, DiagnosisSet, Mapping, Positive, read_code
-from delirium_fhir.observations import Reading, latest
+from delirium_fhir.observations import Reading, highest, latest
 from delirium_fhir.situation import Situation
 from delirium_rules.files import Model
 from delirium_rules.sources import Number, read_span
 from delirium_rules.values import Span, Value, either
 from delirium_rules.vocabulary import Cue, CueName, vocabulary_of
+
+Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
 
 
 def _value_of(cue: Cue, text: str) -> Value:
@@ -35,10 +37,19 @@ class StandIn(Model):
     bands: dict[str, Number]
 
 
+class OtherUnits(Model):
+    """Codes for a related analyte, whose units convert by other factors."""
+
+    codes: tuple[CodeField, ...]
+    units: dict[str, Positive]
+
+
 class LatestObservation(Mapping):
     kind: Literal["observation"]
     codes: tuple[CodeField, ...] = ()
-    answers: dict[str, str] = {}
+    related: tuple[OtherUnits, ...] = ()
+    pick: Literal["latest", "highest"] = "latest"
+    answers: dict[str, Text] = {}
     """What coded answers (`system|code`) and charted words mean."""
     notation: Literal["asa"] | None = None
     until_hours: Positive | None = None
@@ -74,13 +85,15 @@ class LatestObservation(Mapping):
         return [self.stand_in.cue] if self.stand_in else []
 
     def observation_codes(self) -> Iterable[Code]:
-        return self.codes
+        return [*self.codes, *(code for other in self.related for code in other.codes)]
 
     def diagnosis_sets(self) -> Iterable[str]:
         return self.diagnoses
 
     def find(self, situation: Situation) -> Finding:
         readings, since, operation = self.readings(situation), self.since(situation), situation.operation
+        if self.pick == "highest" and (found := highest(readings, self.unknown, since)):
+            return found
         if self.about != "baseline" or not operation:
             return latest(readings, self.unknown, since)
         began = operation.began
@@ -101,20 +114,23 @@ class LatestObservation(Mapping):
             measurements = [m for m in measurements if m.when.low <= last or operation.is_named_by(m.resource)]
         stated = self.stated(situation)
         readings = [self.reader.read(m) for m in measurements if all(m.resource is not s.resource for s in stated)]
+        for other in self.related:
+            reader = replace(self.reader, units=other.units)
+            readings += map(reader.read, self.relevant(facts.observations.coded(other.codes), situation))
         for name, meaning in self.diagnoses.items():
             for found in in_any(facts.diagnoses, frozenset({name})):
                 if not found.resolved:
                     value = _value_of(self.reader.cue, meaning) if name in found.certain else self.unknown
                     readings.append(Reading(value, found.resource, found.recorded, "from a diagnosis"))
-        if self.stand_in and isinstance(other := situation.mappings[self.stand_in.cue], LatestObservation):
-            readings += [self._banded(reading, other.reader.cue) for reading in other.readings(situation)]
+        if self.stand_in and isinstance(scale := situation.mappings[self.stand_in.cue], LatestObservation):
+            readings += [self._banded(reading, scale.reader.cue) for reading in scale.readings(situation)]
         return readings + stated
 
     def _banded(self, reading: Reading, scale: Cue) -> Reading:
         assert self.stand_in
         score = reading.value
         if not isinstance(score, Span) or score == scale.unknown:
-            return replace(reading, value=self.unknown)
+            return replace(reading, value=self.unknown, unmapped=None)
         bands = self.stand_in.bands.items()
         levels = [self.reader.cue.level(level) for level, b in bands if b.low <= score.high and score.low <= b.high]
         note = f"{scale.label} {scale.describe(score)} stands in"

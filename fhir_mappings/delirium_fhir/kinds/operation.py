@@ -72,12 +72,14 @@ class Flag(Mapping):
 
     kind: Literal["flag"]
     tag: str
+    needs_site: bool = False
+    """For a tag that the table gives only to operations that it can place."""
 
     def compute(self, situation: Situation) -> Finding:
         if not situation.operation:
             return Finding(NO)
         tags = situation.operation.act.tags
-        if "unlisted" in tags:
+        if "unlisted" in tags or (self.needs_site and not tags & SITES):
             return Finding(self.unknown, evidence_of(situation.operation), "the operation's code does not say")
         return Finding(truth(self.tag in tags), evidence_of(situation.operation))
 

@@ -1,4 +1,4 @@
-"""A ratio of two counts from one sample: the first taken after the operation."""
+"""A ratio of two results from one sample: the first after the operation, or else the latest."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -7,22 +7,22 @@ from typing import Literal
 
 from delirium_fhir.codes import Code
 from delirium_fhir.findings import Evidence, Finding
-from delirium_fhir.kinds.base import CodeField, Positive
-from delirium_fhir.kinds.course import Course
+from delirium_fhir.kinds.base import CodeField, Mapping, Positive
 from delirium_fhir.observations import Measurement, Reading
-from delirium_fhir.operations import Operation
 from delirium_fhir.situation import Situation
 from delirium_rules.files import Model
 from delirium_rules.values import Span, as_span
 from delirium_rules.vocabulary import Cue
 
 
-class Counts(Model):
-    """Two counts that can be divided, being of one sort."""
+class Pair(Model):
+    """Two results that can be divided."""
 
     numerator: tuple[CodeField, ...]
     denominator: tuple[CodeField, ...]
     units: dict[str, Positive]
+    denominator_units: dict[str, Positive] = {}
+    """If they are not those of the numerator."""
     range: tuple[float, float]
 
 
@@ -31,41 +31,53 @@ def _one_sample(one: Measurement, other: Measurement) -> bool:
     return first.key == second.key if first and second and first.key else one.when == other.when
 
 
-class Ratio(Course):
+class Ratio(Mapping):
     kind: Literal["ratio"]
-    counts: dict[str, Counts]
+    pairs: dict[str, Pair]
 
     def observation_codes(self) -> Iterable[Code]:
-        return [code for counts in self.counts.values() for code in (*counts.numerator, *counts.denominator)]
+        return [code for pair in self.pairs.values() for code in (*pair.numerator, *pair.denominator)]
 
-    def after(self, operation: Operation, situation: Situation) -> Finding:
+    def compute(self, situation: Situation) -> Finding:
+        since, operation = self.since(situation), situation.operation
+        if first_after := self.about == "operation":
+            if not operation or not operation.act.performed:
+                return Finding(self.unknown, note="no operation has begun")
+            since = operation.act.finish.low
         if any(m.resource.faults for m in situation.facts.observations.coded(self.observation_codes())):
             return Finding(self.unknown, note="a result could not be read")
-        by_sort = [list(self._pairs(counts, operation, situation)) for counts in self.counts.values()]
-        first = min((top.when.high for pairs in by_sort for top, _ in pairs), default=None)
-        if first is None:
-            return Finding(self.unknown, note="no sample since the operation has both counts")
+        by_sort = [list(self._samples(pair, since, situation)) for pair in self.pairs.values()]
+        times = [top.when for samples in by_sort for top, _ in samples]
+        if not times:
+            return Finding(self.unknown, note="no sample has both results")
+        chosen = min(times) if first_after else max(times)
         # Absolute counts and percentages of one sample differ only by rounding, so the first sort listed decides.
-        pairs = next(found for pairs in by_sort if (found := [pair for pair in pairs if pair[0].when.low <= first]))
-        evidence = tuple(Evidence(reading.resource, reading.when) for pair in pairs for reading in pair)
-        ratios = [self._divide(*pair) for pair in pairs]
+        ties = (
+            [s for s in samples if s[0].when.low <= chosen.high and s[0].when.high >= chosen.low] for samples in by_sort
+        )
+        samples = next(filter(None, ties))
+        evidence = tuple(Evidence(reading.resource, reading.when) for sample in samples for reading in sample)
+        ratios = [self._divide(*sample) for sample in samples]
         if None in ratios:
-            return Finding(self.unknown, evidence, "the first counts after the operation are unusable")
+            return Finding(self.unknown, evidence, "the sample's results are unusable")
         ends = [end for ratio in ratios for end in ratio or ()]
         return Finding(Span(min(ends), max(ends)), evidence)
 
-    def _pairs(self, counts: Counts, operation: Operation, situation: Situation) -> Iterator[tuple[Reading, Reading]]:
-        cue = Cue(label="count", kind="number", range=counts.range, unit="count")
-        reader = replace(self.reader, cue=cue, units=counts.units)
+    def _samples(self, pair: Pair, since: float, situation: Situation) -> Iterator[tuple[Reading, Reading]]:
         tops, bottoms = (
             [
                 m
                 for m in self.relevant(situation.facts.observations.coded(codes), situation)
-                if m.when.low >= operation.act.finish.low and m.resource.status != "unknown"
+                if m.when.low >= since and m.resource.status != "unknown"
             ]
-            for codes in (counts.numerator, counts.denominator)
+            for codes in (pair.numerator, pair.denominator)
         )
-        return ((reader.read(t), reader.read(b)) for t in tops for b in bottoms if _one_sample(t, b))
+        if tops and bottoms:
+            above = replace(
+                self.reader, cue=Cue(label="", kind="number", range=pair.range, unit="any"), units=pair.units
+            )
+            below = replace(above, units=pair.denominator_units or pair.units)
+            yield from ((above.read(t), below.read(b)) for t in tops for b in bottoms if _one_sample(t, b))
 
     def _divide(self, top: Reading, bottom: Reading) -> Span | None:
         above, below, limit = as_span(top.value), as_span(bottom.value), as_span(self.unknown).high

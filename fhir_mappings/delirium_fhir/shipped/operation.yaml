@@ -39,7 +39,7 @@ nlr:
   kind: ratio
   source: Codes seen in published lists; their meaning is model-labelled.
   about: operation
-  counts:
+  pairs:
     absolute:
       numerator: [LOINC|751-8, LOINC|753-4, LOINC|26499-4]
       denominator: [LOINC|731-0, LOINC|26474-7, LOINC|732-8]

@@ -22,7 +22,7 @@ from delirium_fhir.census import CensusFailed
 from delirium_fhir.record import Record
 from delirium_fhir.resources import Resource, Untyped
 from delirium_fhir.searches import MEDICINES, NoPatient, Results, missing_medications, searches, the_patient, to_record
-from delirium_fhir.sources.addresses import is_secure
+from delirium_fhir.sources.addresses import is_secure, origin
 from delirium_fhir.sources.http import FetchFailed, Reply, exchange, new_session
 from delirium_fhir.sources.rest import HEADERS, Server
 from delirium_rules.files import BadFile, File
@@ -144,7 +144,7 @@ class ServerSource(Server):
         def attempt(token: str | None) -> Reply:
             return exchange(self.session, method, url, deadline, token, **{"headers": HEADERS} | options)
 
-        if not self.credentials:
+        if not self.credentials or origin(url) != origin(self.base):
             return attempt(self.token)
         reply = attempt(token := self.credentials.token(self.session, deadline))
         return attempt(self.credentials.token(self.session, deadline, refused=token)) if reply.status == 401 else reply

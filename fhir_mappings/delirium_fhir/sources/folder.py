@@ -10,7 +10,8 @@ from delirium_fhir.assessment import Setup
 from delirium_fhir.decoding import Page
 from delirium_fhir.record import Record
 from delirium_fhir.resources import Resource
-from delirium_fhir.sources.files import Extract, find_files, read_pages
+from delirium_fhir.sources.extract import Extract
+from delirium_fhir.sources.files import find_files, read_pages
 
 R = TypeVar("R", bound=Resource)
 

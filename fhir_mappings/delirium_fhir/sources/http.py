@@ -31,7 +31,7 @@ def new_session(connections: int = 32, retry: urllib3.Retry | int = 0) -> reques
     return session
 
 
-def _bearer(token: str | None) -> Callable[[requests.PreparedRequest], requests.PreparedRequest]:
+def bearer(token: str | None) -> Callable[[requests.PreparedRequest], requests.PreparedRequest]:
     def authorise(request: requests.PreparedRequest) -> requests.PreparedRequest:
         if token:
             request.prepare_headers({**request.headers, "Authorization": f"Bearer {token}"})
@@ -49,7 +49,7 @@ def exchange(
             with session.request(
                 method,
                 url,
-                auth=_bearer(token),
+                auth=bearer(token),
                 timeout=min(left, SILENCE_SECONDS),
                 allow_redirects=False,
                 stream=True,

@@ -3,7 +3,10 @@ version: 1
 kind: tree
 title: Guideline risk factors
 study: after NICE CG103
+intended_use: Flagging patients with a strong risk factor, whatever the trees say.
 population: Adults in hospital or awaiting surgery, whom a tree built on elective surgery would wrongly clear.
+limits:
+  - It is a list of factors, not a fitted model, and has no measured accuracy.
 
 sources:
   nice: {basis: reported, cite: "NICE CG103, nice.org.uk/guidance/cg103", at: Recommendation 1.2.1}

@@ -3,11 +3,15 @@ version: 1
 kind: tree
 title: Post-op tree
 study: Heinrich 2022
+intended_use: Adding a flag after surgery. It never clears a flag of the pre-op tree.
 population: 394 patients aged 65 or more with an MMSE of 23 or more, having elective surgery at one Berlin hospital.
 caveat: The post-op tree is not the authors' own, and its accuracy is unknown.
+limits:
+  - Every cut-off is a reconstructed range, and values inside a range are undetermined.
+  - "Its accuracy is unknown: the figures in the paper belong to the tree of the authors."
 
 sources:
-  cohort: {basis: reported, cite: "doi:10.3390/jcm11195629", at: Section 2.1}
+  cohort: {basis: reported, cite: "doi:10.3390/jcm11195629", at: Section 2.1, evidence: the paper}
   reconstruction:
     basis: derived
     note: >-

@@ -3,12 +3,16 @@ version: 1
 kind: tree
 title: Pre-op tree
 study: Heinrich 2022
+intended_use: Choosing which older surgical patients get prevention and closer screening, from before the operation.
 population: 394 patients aged 65 or more with an MMSE of 23 or more, having elective surgery at one Berlin hospital.
 caveat: By the paper's figures, about 1 in 3 of those whom the authors' tree flagged became delirious.
+limits:
+  - It flags about 6 in 10 patients, and clears peripheral surgery without asking about ASA class or frailty.
+  - The Clinical Frailty Scale stands in for the frailty measure of the study, which we have not seen.
 
 sources:
-  cohort: {basis: reported, cite: "doi:10.3390/jcm11195629", at: Section 2.1}
-  results: {basis: reported, cite: "doi:10.3390/jcm11195629", at: Sections 3.2.1 and 3.3.1}
+  cohort: {basis: reported, cite: "doi:10.3390/jcm11195629", at: Section 2.1, evidence: the paper}
+  results: {basis: reported, cite: "doi:10.3390/jcm11195629", at: Sections 3.2.1 and 3.3.1, evidence: the paper}
   reconstruction:
     basis: derived
     note: >-

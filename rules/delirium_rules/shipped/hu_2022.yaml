@@ -3,12 +3,17 @@ version: 1
 kind: logistic
 title: Post-op regression
 study: Hu 2022
+intended_use: An estimate on the day after surgery, which can add a flag.
 population: 531 patients having major non-cardiac, non-neurological surgery under general anaesthesia.
+limits:
+  - Recalibrate it before trusting its probability.
+  - The paper does not say whether its Charlson index has age points. Ours has none, so estimates may be low.
+  - It needs the time to extubation and a blood count, which few records hold.
 
 sources:
-  cohort: {basis: reported, cite: "doi:10.1111/cns.13758", at: Section 2.1}
-  slopes: {basis: reported, cite: "doi:10.1111/cns.13758", at: Table 6}
-  results: {basis: reported, cite: "doi:10.1111/cns.13758", at: Section 3.2}
+  cohort: {basis: reported, cite: "doi:10.1111/cns.13758", at: Section 2.1, evidence: the paper}
+  slopes: {basis: reported, cite: "doi:10.1111/cns.13758", at: Table 6, evidence: the paper}
+  results: {basis: reported, cite: "doi:10.1111/cns.13758", at: Section 3.2, evidence: the paper}
   rounding:
     basis: derived
     note: The slope is printed as 0.001 beside an odds ratio of 1.000, so it lies between these.

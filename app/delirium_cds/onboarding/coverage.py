@@ -1,0 +1,126 @@
+"""Counting what the mappings find and miss."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from delirium_fhir.assessment import Assessment, Setup
+from delirium_fhir.kinds.observation import LatestObservation
+from delirium_fhir.resources import Concept, Location, Observation, Procedure, ServiceRequest
+from delirium_rules.values import Value, is_exact
+
+KINDS = {
+    "system": "Code systems of diagnoses and procedures that are not known",
+    "procedure": "Procedures that are in no table",
+    "observation": "Observations that feed no cue",
+    "answer": "Answers that are not mapped",
+    "unit": "Units that are not mapped",
+    "place": "Places that have no type",
+}
+
+
+class Unmapped(NamedTuple):
+    kind: str
+    key: str
+    """A system, a `system|code`, or a spelling."""
+    cue: str = ""
+
+
+@dataclass
+class Coverage:
+    statuses: Counter[str] = field(default_factory=Counter)
+    states: dict[str, Counter[str]] = field(default_factory=partial(defaultdict, Counter))
+    reasons: dict[str, Counter[str]] = field(default_factory=partial(defaultdict, Counter))
+    needed: Counter[str] = field(default_factory=Counter)
+    needed_alone: Counter[str] = field(default_factory=Counter)
+    unmapped: Counter[Unmapped] = field(default_factory=Counter)
+    displays: dict[Unmapped, str] = field(default_factory=dict)
+    _codes: Counter[tuple[str, str | None, str | None]] = field(default_factory=Counter)
+    _wordings: dict[tuple[str, str | None, str | None], Concept] = field(default_factory=dict)
+
+    @property
+    def fired(self) -> int:
+        return self.statuses.total() - self.statuses["not_applicable"]
+
+    def count(self, status: str, needs: Iterable[str], cues: Mapping[str, tuple[Value, str]], setup: Setup) -> None:
+        self.statuses[status] += 1
+        if status == "not_applicable":
+            return
+        self.needed.update(needs := list(needs))
+        self.needed_alone.update(needs if len(needs) == 1 else ())
+        for name, (value, note) in cues.items():
+            cue = setup.rulebook.vocabulary.get(name)
+            state = "exact" if is_exact(value) else "unknown" if not cue or value == cue.unknown else "bounded"
+            self.states[name][state] += 1
+            if state != "exact":
+                self.reasons[name][note or "not known"] += 1
+
+    def add(self, assessment: Assessment, setup: Setup) -> None:
+        cues = {name: (finding.value, finding.note) for name, finding in assessment.cues.items()}
+        self.count(assessment.status, assessment.verdict.needs, cues, setup)
+        situation, facts = assessment.situation, assessment.situation.facts
+        # Of every patient, since an unknown code may be the very reason why no card fires.
+        self._tally("diagnosis", (d.resource.code for d in facts.diagnoses if d.anything))
+        self._tally("procedure", (r.code for kind in (Procedure, ServiceRequest) for r in facts.chart.record.of(kind)))
+        self._tally("observation", (observation.code for observation in facts.chart.record.of(Observation)))
+        for mapping in setup.mappings.behind(name for name, (value, _) in cues.items() if not is_exact(value)):
+            readings = mapping.readings(situation) if isinstance(mapping, LatestObservation) else ()
+            own = (reading.unmapped for reading in readings if reading.unmapped)
+            self.unmapped.update(Unmapped(kind, spelling, mapping.cue) for kind, spelling in own)
+        for place in (p for stay in facts.stays for p in stay.places) if "icu_admission" in cues else ():
+            location = facts.chart.record.resolve(place.reference, Location)
+            if (name := (location and location.name) or place.reference.display or "") and not (
+                location and location.type
+            ):
+                self.unmapped[Unmapped("place", name)] += not is_exact(cues["icu_admission"][0])
+
+    def _tally(self, kind: str, concepts: Iterable[Concept | None]) -> None:
+        """By first coding. Each distinct one is looked up once, at the end."""
+        found = [((kind, c.coding[0].system, c.coding[0].code), c) for c in concepts if c and c.coding]
+        self._codes.update(key for key, _ in found)
+        self._wordings.update(found)
+
+    def merge(self, other: "Coverage") -> None:
+        for name, counts in vars(other).items():
+            if name in ("states", "reasons"):
+                for cue in counts:
+                    vars(self)[name][cue].update(counts[cue])
+            else:
+                vars(self)[name].update(counts)
+
+    def finish(self, setup: Setup) -> None:
+        mappings = setup.mappings
+        for key, count in self._codes.items():
+            kind, system, code = key
+            codes = mappings.systems.codes(self._wordings[key])
+            if kind == "observation" and not setup.observation_codes.isdisjoint(codes):
+                continue
+            if kind == "procedure" and any(map(mappings.procedures.table.rows, codes)):
+                continue
+            items = [] if kind == "diagnosis" else [Unmapped(kind, f"{system or ''}|{code or ''}")]
+            if kind != "observation" and not any(code.system in mappings.systems.uris for code in codes):
+                items.append(Unmapped("system", system or "(none)", kind))
+            for item in items:
+                self.unmapped[item] += count
+                wording = next(iter(self._wordings[key].wordings), "")
+                self.displays.setdefault(item, f"{kind} codes such as {code}" if item.kind == "system" else wording)
+        self.unmapped = +self.unmapped
+
+    def ranked(self, kind: str) -> list[tuple[Unmapped, int, str]]:
+        return [
+            (item, n, self.displays.get(item, item.cue)) for item, n in self.unmapped.most_common() if item.kind == kind
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "statuses": self.statuses,
+            "cues": {
+                name: {s: states[s] for s in ("exact", "bounded", "unknown")}
+                | {"reasons": dict(self.reasons[name].most_common())}
+                for name, states in self.states.items()
+            },
+            "needed": [{"cue": c, "patients": n, "alone": self.needed_alone[c]} for c, n in self.needed.most_common()],
+            "unmapped": {k: [{"key": i.key, "count": n, "text": text} for i, n, text in self.ranked(k)] for k in KINDS},
+        }

@@ -1,0 +1,61 @@
+"""A mapping file of likely matches. Every line is a comment, until someone confirms it."""
+
+import re
+from collections.abc import Iterator
+from importlib.resources import files
+from json import dumps
+from typing import Any
+
+from delirium_cds.onboarding.coverage import Coverage
+from delirium_rules.files import Document, File
+
+_HEAD = """\
+## Likely matches, guessed from their words. Nothing here is active.
+## Check each against the EHR. Then move this file into mappings/, remove the single # before what is right, and
+## replace each ? with a value.
+"""
+_MOST = 20
+
+
+def draft(coverage: Coverage) -> str:
+    likely = Document.parse(File.read(files("delirium_cds.onboarding") / "likely.yaml")).data
+
+    def matching(kind: str, pattern: str) -> dict[str, str]:
+        """Each key, with a remark. Chart text is quoted, so that it cannot end its comment."""
+        found = (
+            (item, n, text)
+            for item, n, text in coverage.ranked(kind)
+            if re.search(pattern, f"{item.key} {text}".lower())
+        )
+        return dict([(f"- {dumps(item.key)}", f"{n} times, {dumps(text)}") for item, n, text in found][:_MOST])
+
+    mappings: dict[str, dict[str, Any]] = {
+        cue: {"codes": matching("observation", p)} for cue, p in likely["observations"].items()
+    }
+    instruments = {name: {"codes": matching("observation", p)} for name, p in likely["instruments"].items()}
+    mappings["delirium_screen"] = {"instruments": instruments}
+    mappings["anaesthesia_minutes"] = {
+        event: matching("observation", p) | matching("procedure", p) for event, p in likely["events"].items()
+    }
+    mappings["icu_admission"] = {
+        "names": {key: text.split(",")[0] for key, text in matching("place", likely["intensive_care"]).items()}
+    }
+    for kind in ("answer", "unit"):
+        for item, count, _ in coverage.ranked(kind)[:_MOST]:
+            mappings.setdefault(item.cue, {}).setdefault(f"{kind}s", {})[f"{dumps(item.key)}: ?"] = f"{count} times"
+    systems = {
+        f"{key.removeprefix('- ')}: {uri}": text
+        for uri, p in likely["systems"].items()
+        for key, text in matching("system", p).items()
+    }
+    for_settings = ["", "## These go into site.yaml instead:", *_lines({"code_systems": systems})] if systems else []
+    return "\n".join([_HEAD, *_lines(mappings), *for_settings]) + "\n"
+
+
+def _lines(tree: dict[str, Any], depth: int = 0) -> Iterator[str]:
+    """Leaves out branches that have no leaves."""
+    for key, value in tree.items():
+        if isinstance(value, str):
+            yield f"# {'  ' * depth}{key}  # {value}"
+        elif below := list(_lines(value, depth + 1)):
+            yield from [f"# {'  ' * depth}{key}:", *below]

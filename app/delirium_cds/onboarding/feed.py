@@ -1,0 +1,148 @@
+"""A CSV from another system into stated values. What is ambiguous is refused, never guessed."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta, tzinfo
+from hashlib import sha256
+from pathlib import PurePath
+
+from dateutil import parser
+
+from delirium_cds.site import Site
+from delirium_cds.store.entries import Entry
+from delirium_fhir import dates
+from delirium_fhir.census import BY_ID, BY_NUMBER
+from delirium_fhir.resources import Identifier
+from delirium_fhir.searches import ID
+from delirium_fhir.spreadsheets import ROUNDED, Line, heading, read_sheet
+from delirium_rules.files import BadFile, File, not_one_of
+from delirium_rules.values import format_number
+
+START, END = "anaesthesia_start", "anaesthesia_end"
+_TIMES = ("time", "datetime", "date_time", "timestamp", "date")
+_SPELLINGS = {"asa": "asa_class", "cfs": "clinical_frailty_scale", "anaesthesia_stop": END}
+_EMPTY = {"", "na", "n/a", "#n/a", "null", "none", "nan", "-", "?"}
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}(?!\d)")
+
+
+def read_moment(text: str, order: str | None, zone: tzinfo) -> datetime | date:
+    """Year first, dotted (day first), or with the month's name, a date has one meaning. Otherwise `order` says."""
+    if re.match(r"\d{4}", text):
+        day_first = [False]
+    elif re.match(r"\d\d?\.\d\d?\.", text):
+        day_first = [order != "month_first"]
+    else:
+        day_first = [order == "day_first"] if order else [True, False]
+    try:
+        # A part that the text lacks shows by following the default.
+        early, late = (
+            {parser.parse(text, default=default, dayfirst=first, tzinfos=_no_names) for first in day_first}
+            for default in (datetime(2000, 1, 1, tzinfo=zone), datetime(2004, 3, 2, 1, tzinfo=zone))
+        )
+    except (ValueError, OverflowError):
+        early = late = set()
+    if not early or {moment.date() for moment in early} != {moment.date() for moment in late}:
+        raise ValueError(f'"{text}" is not a whole date. Write it as 2026-03-10 14:30.')
+    if len(early) > 1:
+        raise ValueError(f'"{text}" is ambiguous: either number may be the month. Set feed.date_order in site.yaml.')
+    moment = early.pop()
+    return moment if moment in late else moment.date()
+
+
+def _no_names(name: str | None, offset: int | None) -> int | None:
+    """dateutil would drop a zone such as CET without a word."""
+    if name and offset is None:
+        raise ValueError
+    return offset
+
+
+@dataclass
+class Feed:
+    entries: list[Entry] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    """Headings that name nothing."""
+
+
+def read_feed(site: Site, file: File, now: datetime) -> Feed:
+    own = site.settings.feed.columns if site.settings.feed else {}
+    meanings = {name: name for name in (*site.setup.mappings.cues, *BY_ID, *BY_NUMBER, *_TIMES, START, END)}
+    for target in (target for target in own.values() if target not in meanings):
+        raise BadFile(site.document.fault(("feed", "columns"), not_one_of("column", target, meanings)))
+    meanings = (
+        {heading(cue.label): name for name, cue in site.setup.rulebook.vocabulary.items()} | _SPELLINGS | meanings
+    )
+    meanings |= {name.replace("anaesthesia", "anesthesia"): meaning for name, meaning in meanings.items()}
+    meanings |= {heading(name): meaning for name, meaning in own.items()}
+
+    def headings_of(*wanted: str) -> list[str]:
+        return [name for name, meaning in meanings.items() if meaning in wanted]
+
+    sheet = read_sheet(file, headings_of(*BY_ID, *BY_NUMBER), headings_of(*_TIMES, START, END))
+    columns = {meanings[name]: name for name in sheet.headings if name in meanings}
+    if len(columns) < sum(name in meanings for name in sheet.headings):
+        raise BadFile(f"{file.name}: two columns hold the same thing. Keep one.")
+    if not columns.keys() & {*site.setup.mappings.cues, END}:
+        raise BadFile(f"{file.name}: no column names a cue. Rename one, or list it under feed.columns in site.yaml.")
+    if not columns.keys() & BY_ID:
+        site.require("identifier_system", to="match patient numbers")
+    feed = Feed(ignored=[name for name in sheet.headings if name not in meanings])
+    for line in sheet.lines:
+        cells = {meaning: line.cells[name] for meaning, name in columns.items()}
+        for result in _read_line(site, line, cells, f"feed {PurePath(file.name).name}", now):
+            if isinstance(result, Entry):
+                feed.entries.append(result)
+            else:
+                feed.faults.append(f"{file.name}:{line.number}: {result}")
+    return feed
+
+
+def _subject(site: Site, cells: Mapping[str, str]) -> str:
+    by_id = next((cells[name].removeprefix("Patient/") for name in BY_ID if cells.get(name)), "")
+    number = next((cells[name] for name in BY_NUMBER if cells.get(name)), "")
+    if ROUNDED.fullmatch(by_id or number):
+        raise ValueError("a spreadsheet has rounded the patient's number. Export that column as text.")
+    if ID.fullmatch(by_id):
+        return f"Patient/{by_id}"
+    if number and number.isprintable() and len(number) < 100 and site.settings.identifier_system:
+        return Identifier(site.settings.identifier_system, number).key
+    raise ValueError("the patient is missing, or is not an id.")
+
+
+def _read_line(site: Site, line: Line, cells: dict[str, str], user: str, now: datetime) -> Iterator[Entry | str]:
+    order, mappings = site.settings.feed and site.settings.feed.date_order, site.setup.mappings.cues
+    try:
+        if line.overflows:
+            raise ValueError("it has more values than headings. Quote a value that holds the separator.")
+        subject = _subject(site, cells)
+        day = cells.get("date", "")
+        given = {name: cells.get(name, "") for name in (START, END)} | {
+            "time": next((cells[n] for n in _TIMES if cells.get(n)), "")
+        }
+        # A clock time alone belongs to the row's date.
+        given = {
+            name: f"{day} {text}" if re.fullmatch(r"\d\d?:\d\d.{0,6}", text) else text for name, text in given.items()
+        }
+        moments = {name: read_moment(text.strip(), order or None, site.zone) for name, text in given.items() if text}
+        if not (moment := moments.get(END) or moments.get("time") or moments.get(START)):
+            raise ValueError("the time is missing.")
+        effective = dates.iso(moment) if isinstance(moment, datetime) else moment.isoformat()
+        if dates.parse(effective, site.zone).low > (now + timedelta(days=1)).timestamp():
+            raise ValueError(f"{effective} is in the future.")
+    except (ValueError, OverflowError) as error:
+        yield str(error)
+        return
+    start, end = moments.get(START), moments.get(END)
+    if isinstance(start, datetime) and isinstance(end, datetime) and not cells.get("anaesthesia_minutes"):
+        cells["anaesthesia_minutes"] = format_number(round((end.timestamp() - start.timestamp()) / 60, 1))
+    for cue, text in cells.items():
+        if cue not in mappings or (text.lower() in _EMPTY and mappings[cue].stated_as(text) is None):
+            continue
+        if _THOUSANDS_OR_DECIMALS.match(text):
+            yield f'{cue}: "{text}" is ambiguous: the mark may be for thousands or decimals. Export it without one.'
+        elif (value := mappings[cue].stated_as(text)) is None:
+            yield f'{cue}: "{text[:40]}" is not a possible value. Correct it, or map it under `answers`.'
+        else:
+            meaning = [subject, cue, effective, sorted(value), text.lower().endswith("e") and cue == "asa_class"]
+            yield Entry(sha256(repr(meaning).encode()).hexdigest()[:32], subject, cue, text, effective, None, now, user)

@@ -1,0 +1,65 @@
+"""The patients that `coverage` and `diff` look at, each at a moment when a card would fire."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from delirium_cds.failures import Failure, WrongUsage
+from delirium_cds.site import Site
+from delirium_fhir import dates
+from delirium_fhir.assessment import Setup
+from delirium_fhir.chart import Chart
+from delirium_fhir.operations import find_operations
+from delirium_fhir.procedures import read_acts
+from delirium_fhir.record import Record
+from delirium_fhir.sources.population import Population
+from delirium_fhir.stays import read_stays
+from delirium_rules.files import not_one_of
+
+_FAR_AHEAD = datetime(9000, 1, 1, tzinfo=UTC)
+_MORNING_AFTER = 18 * dates.HOUR
+
+
+def records(site: Site, paths: Sequence[Path], ward_id: str | None, setup: Setup) -> Iterator[Record]:
+    if bool(paths) == bool(ward_id):
+        raise WrongUsage("Name either FHIR files or --ward.")
+    if paths:
+        yield from (record for extract in Population(paths).extracts() for record in extract.records())
+        return
+    # These are slow to import, and an extract needs none of them.
+    from delirium_cds.commands.opening import open_store
+    from delirium_cds.store.journal import Journal
+    from delirium_cds.wards.sources import open_source, take_census
+    from delirium_fhir.census import CensusFailed
+
+    wards = {ward.id: ward for ward in site.settings.wards}
+    if ward_id not in wards:
+        raise WrongUsage(not_one_of("ward", ward_id, wards))
+    source, journal = open_source(site), Journal(open_store(site, create=True))
+    try:
+        census, _ = take_census(site, wards[ward_id], source, datetime.now(UTC))
+    except CensusFailed as error:
+        raise Failure(f"The census failed: {error}.") from None
+    for occupant in (occupant for occupant in census.occupants if not occupant.problem):
+        record = source.record(occupant.patient, setup)
+        record.on_ward = True
+        record.add(journal.stated(record.patient))
+        yield record
+
+
+def telling_moment(record: Record, setup: Setup, now: datetime) -> datetime:
+    """Now for a current patient; else the morning after the last operation, the last order, or the last stay."""
+    if record.on_ward:
+        return now
+    chart, mappings = Chart(record, _FAR_AHEAD, setup.zone), setup.mappings
+    acts = [o.act for o in find_operations(read_acts(chart, mappings.procedures), chart.now, mappings.phase.windows)]
+    times = [act.finish.low + _MORNING_AFTER for act in acts if act.state == "ended"]
+    times += [act.begin.high for act in acts if act.state == "ordered" and act.resource.status in ("active", "on-hold")]
+    times = [time for time in times if abs(time) < chart.now] or [
+        stay.period.high - 1 if stay.period.high < chart.now else max(stay.period.low, now.timestamp())
+        for stay in read_stays(chart, mappings.places, mappings.systems)
+    ]
+    if not (times := [time for time in times if abs(time) < chart.now]):
+        return now
+    is_current = abs(now.timestamp() - max(times)) < _MORNING_AFTER
+    return now if is_current else dates.local(max(times), UTC)
