@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -47,6 +48,7 @@ class Features:
         kept = list(which)
         return type(self)(tuple(self.columns[index] for index in kept), self.values[:, kept])
 
+    @cached_property
     def design(self) -> Design:
         codes = [range(1, len(feature.levels)) if feature.levels else [0] for feature in self.columns]
         owners = np.array([owner for owner, own in enumerate(codes) for _ in own], dtype=np.intp)

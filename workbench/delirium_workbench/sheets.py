@@ -1,12 +1,16 @@
-"""CSV, xlsx and Parquet files into named columns of text, each row with its line in the file."""
+"""CSV, xlsx and Parquet files as named columns of text. A row that is read keeps its line in the file."""
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile
 
+from charset_normalizer import from_bytes
+
+from delirium_fhir.spreadsheets import write_csv
 from delirium_rules.files import BadFile, File, not_one_of
 
 Rows = list[list[str]]
@@ -36,7 +40,7 @@ def read_sheet(path: Path, outcome: str) -> Sheet:
                 return _below(path, rows, index, separator)
             widest = max(widest, named, key=len)
     if len(widest) < 2:
-        raise BadFile(f"{path}: no table was found. It needs a row of column names, and two columns or more.")
+        raise BadFile(f"{path}: no table was found. Save it as .csv, .xlsx or .parquet, with named columns.")
     raise BadFile(f"{path}: {not_one_of('outcome column', outcome, widest)}")
 
 
@@ -73,15 +77,56 @@ def _readings(file: File) -> Iterator[tuple[str | None, Rows]]:
             cells = frame.astype(object).where(frame.notna(), None).to_numpy()
             yield None, [[_text(cell) for cell in row] for row in (frame.columns, *cells)]
         else:
-            text = file.content.decode("utf-8-sig")
+            text = str(from_bytes(file.content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best() or "")
             for separator in _SEPARATORS:
                 rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
                 yield separator, [[_text(cell) for cell in row] for row in rows]
     except (ValueError, KeyError, OSError, SyntaxError, BadZipFile, csv.Error):
-        raise BadFile(f"{file.name}: not a readable table. Save it as CSV in UTF-8, as .xlsx or as .parquet.") from None
+        raise BadFile(f"{file.name}: not a readable table. Save it as .csv, .xlsx or .parquet.") from None
 
 
 def _text(cell: object) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
-    return "" if cell is None else " ".join(str(cell).split())
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    text = "" if cell is None else " ".join(str(cell).split())
+    return text[1:] if text.startswith("'-") else text  # our own CSV guards a negative number as it would a formula
+
+
+def _typed(texts: list[str]) -> list[str | None] | list[float | None]:
+    """As numbers if all of them are, and would be written the same way again."""
+    if all(re.fullmatch(r"|-?(0|[1-9]\d{0,8})(\.\d*[1-9])?", text) for text in texts):
+        return [float(text) if text else None for text in texts]
+    return [text or None for text in texts]
+
+
+def _as_parquet(columns: dict[str, list[str]]) -> bytes:
+    import pandas as pd
+
+    return bytes(pd.DataFrame({name: _typed(texts) for name, texts in columns.items()}).to_parquet())
+
+
+def _as_xlsx(columns: dict[str, list[str]]) -> bytes:
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    book = openpyxl.Workbook()
+    for column, (name, texts) in enumerate(columns.items(), 1):
+        for row, value in enumerate([name, *_typed(texts)], 1):
+            cell = book.active.cell(row, column)
+            if isinstance(value, str):
+                cell.value, cell.data_type = ILLEGAL_CHARACTERS_RE.sub(" ", value), "s"  # never a formula
+            else:
+                cell.value = value
+    book.active.freeze_panes = "B2"
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def _as_csv(columns: dict[str, list[str]]) -> bytes:
+    write_csv(text := io.StringIO(), [columns, *zip(*columns.values(), strict=True)])
+    return text.getvalue().encode()
+
+
+WRITERS = {".csv": _as_csv, ".xlsx": _as_xlsx, ".parquet": _as_parquet}

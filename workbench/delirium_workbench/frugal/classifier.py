@@ -19,7 +19,9 @@ MISSING = "NA"
 
 
 def _word(level: object) -> str:
-    return str(level).upper() if isinstance(level, bool) else str(level)
+    if isinstance(level, str):
+        return level
+    return MISSING if pd.isna(level) else str(level).upper() if isinstance(level, bool) else str(level)
 
 
 def as_frame(features: Features) -> pd.DataFrame:
@@ -67,7 +69,7 @@ class FastFrugalTreeClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         growth = self._growth()
         values = self._encode(X, reset=True)
-        y = column_or_1d(y, warn=True)
+        y = y.to_numpy() if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
         check_consistent_length(values, y)
         if y.dtype.kind not in "biu":  # these are always classes, and the check takes as long as growing a tree
             check_classification_targets(y)
@@ -121,18 +123,22 @@ class FastFrugalTreeClassifier(ClassifierMixin, BaseEstimator):
                 raise ValueError("This tree was fitted with categories, so it needs a data frame.")
             return np.asarray(validate_data(self, X, reset=reset, dtype=float, ensure_all_finite="allow-nan"))
         validate_data(self, X, reset=reset, skip_check_array=True)
-        cells = X.to_numpy(dtype=object, na_value=np.nan)
+        cells = X.to_numpy(dtype=object).T
         if reset:
             self.levels_ = {index: () for index, dtype in enumerate(X.dtypes) if dtype.kind not in "iuf"}
         values = np.empty(cells.shape)
-        for index, column in enumerate(cells.T):
+        for index, column in enumerate(cells):
             if index not in self.levels_:
-                values[:, index] = column
+                try:
+                    values[index] = column
+                except TypeError:  # a nullable column's gaps are not floats
+                    values[index] = np.where(pd.isna(column), np.nan, column)
                 continue
-            found, distinct = pd.factorize(column)
-            words = [*map(_word, distinct), MISSING]
+            given = column.tolist()
+            words = {cell: _word(cell) for cell in set(given)}
             if reset:
-                self.levels_[index] = alphabetical(set(words))
-            codes = {level: code for code, level in enumerate(self.levels_[index])}
-            values[:, index] = np.array([codes.get(word, -1) for word in words])[found]  # an unseen level fails
-        return values
+                self.levels_[index] = alphabetical(set(words.values()))
+            places = {level: place for place, level in enumerate(self.levels_[index])}
+            codes = {cell: places.get(word, -1) for cell, word in words.items()}  # an unseen level fails every question
+            values[index] = np.fromiter(map(codes.__getitem__, given), float)
+        return values.T

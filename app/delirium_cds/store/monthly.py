@@ -1,0 +1,106 @@
+"""What the store holds about a period, as counts. Nothing here names a patient or quotes a user's comment."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import get_args
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from delirium_cds.store.database import Database
+from delirium_cds.store.schema import assessments, beds, cards, feedback
+from delirium_cds.store.snapshots import value_of
+from delirium_rules.results import Outcome
+from delirium_rules.values import is_exact
+
+_SIGNING = "order-sign"
+
+
+@dataclass(frozen=True)
+class Usage:
+    patients: dict[str, int]
+    """Each patient once, under the highest status that they had."""
+    screening: dict[str, int]
+    """Patients whom ward screens found in a screening period: `on_time`, `overdue` or `not_known`."""
+    signings: int
+    cards_at_signing: int
+    cards: dict[str, Counter[str]]
+    """By topic: how many were `shown`, `accepted` and `overridden`."""
+    override_reasons: Counter[str]
+    cues: dict[str, Counter[str]]
+    """By cue, in each patient's last assessment: how often it was `asked`, and how often `exact`."""
+
+    @property
+    def covered(self) -> int:
+        """The patients whom a rule did, or might, apply to."""
+        return sum(self.patients.values()) - self.patients["not_applicable"]
+
+
+def usage(database: Database, since: datetime, until: datetime) -> Usage:
+    within = (assessments.c.at >= since) & (assessments.c.at < until)
+    signing = within & (assessments.c.origin == _SIGNING)
+    with database.reading() as connection:
+        return Usage(
+            _patients(connection, within),
+            _screening(connection, within),
+            connection.execute(select(func.count()).where(signing)).scalar_one(),
+            connection.execute(
+                select(func.count()).select_from(cards.join(assessments)).where(signing, cards.c.shown)
+            ).scalar_one(),
+            *_cards(connection, within),
+            _cues(connection, within),
+        )
+
+
+def _by_patient(connection: Connection, value: ColumnElement[str], *where: ColumnElement[bool]) -> list[set[str]]:
+    found: dict[str, set[str]] = defaultdict(set)
+    for patient, own in connection.execute(
+        select(assessments.c.patient, value).distinct().where(value.is_not(None), *where)
+    ):
+        found[patient].add(own)
+    return list(found.values())
+
+
+def _patients(connection: Connection, within: ColumnElement[bool]) -> dict[str, int]:
+    ranks = get_args(Outcome)
+    highest = Counter(min(own, key=ranks.index) for own in _by_patient(connection, assessments.c.status, within))
+    return {status: highest[status] for status in ranks}
+
+
+def _screening(connection: Connection, within: ColumnElement[bool]) -> dict[str, int]:
+    """On time needs a screen that was seen to be done, and no run at which it was overdue or could not be read."""
+    counts = dict.fromkeys(("on_time", "overdue", "not_known"), 0)
+    for own in _by_patient(connection, beds.c.row["due"].as_string(), within, beds.c.assessment == assessments.c.id):
+        counts[
+            "overdue" if "overdue" in own else "on_time" if "not_due" in own and "unknown" not in own else "not_known"
+        ] += 1
+    return counts
+
+
+def _cards(connection: Connection, within: ColumnElement[bool]) -> tuple[dict[str, Counter[str]], Counter[str]]:
+    shown = select(cards.c.topic, func.count()).join(assessments).where(within, cards.c.shown).group_by(cards.c.topic)
+    counts = {topic: Counter(shown=count) for topic, count in connection.execute(shown.order_by(cards.c.topic))}
+    answers = (
+        select(cards.c.uuid, cards.c.topic, cards.c.body.label("card"), feedback.c.outcome, feedback.c.body)
+        .select_from(feedback.join(cards).join(assessments))
+        .where(within, cards.c.shown)
+        .order_by(feedback.c.at, feedback.c.received)
+    )
+    reasons = Counter[str]()
+    for last in {answer.uuid: answer for answer in connection.execute(answers)}.values():
+        counts[last.topic][last.outcome] += 1
+        if last.outcome == "overridden":
+            code = ((last.body.get("overrideReason") or {}).get("reason") or {}).get("code")
+            offered = {reason["code"]: reason["display"] for reason in last.card.get("overrideReasons", ())}
+            reasons[offered.get(code, code) or "No reason given"] += 1
+    return counts, reasons
+
+
+def _cues(connection: Connection, within: ColumnElement[bool]) -> dict[str, Counter[str]]:
+    applying = assessments.c.status != "not_applicable"
+    last = select(func.max(assessments.c.id)).where(within, applying).group_by(assessments.c.patient)
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for detail in connection.execute(select(assessments.c.detail).where(assessments.c.id.in_(last))).scalars():
+        for cue, stored in detail["cues"].items():
+            counts[cue].update(asked=1, exact=int(is_exact(value_of(stored))))
+    return dict(sorted(counts.items()))

@@ -1,0 +1,122 @@
+"""The models that `train` fits, each with the body of the rule file that says the same."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from delirium_rules.values import Level
+from delirium_workbench import selection
+from delirium_workbench.arrays import Flags, Floats, Indices
+from delirium_workbench.features import Features
+from delirium_workbench.fitting.terms import Term
+from delirium_workbench.frugal.classifier import FastFrugalTreeClassifier, as_frame
+from delirium_workbench.frugal.fan import Algorithm
+from delirium_workbench.metrics import Counts, Ranking
+from delirium_workbench.regression import fit_logistic
+
+Selection = Literal["lasso", "stepwise", "none"]
+SOURCE = "fit"
+_WIDEST_ESTIMATE = 0.2
+
+
+@dataclass(frozen=True)
+class Fitted:
+    body: dict[str, Any]
+    used: list[int]
+    """The features that it reads."""
+    flagged: Flags
+    """What the model itself says of the rows that it was fitted to."""
+    probabilities: Floats | None
+    summary: dict[str, Any]
+
+
+def fit_tree(features: Features, terms: Sequence[Term], outcome: Flags, algorithm: Algorithm, levels: int) -> Fitted:
+    frame = as_frame(features)
+    model = FastFrugalTreeClassifier(algorithm, levels).fit(frame, outcome)
+    tree, (flagged, asked) = model.describe(), model.decide(frame)
+    used = [question.cue for question in model.trees_[0].questions]
+    steps, otherwise = [], "not_flagged"
+    for index, direction, threshold, exit in zip(
+        used, tree["directions"], tree["thresholds"], tree["exits"], strict=True
+    ):
+        term, then = terms[index], "at_risk" if exit else "not_flagged"
+        if term.cue.range:
+            test: dict[str, Any] = {"above" if (direction == ">") == bool(exit) else "at_most": threshold}
+        else:
+            holding = _levels_that_hold(term, features.columns[index].levels or (), direction, threshold)
+            test = {"in": [level for level in term.cue.levels if (level in holding) == bool(exit)]}
+            if not test["in"]:  # no one would leave here
+                continue
+            if len(test["in"]) == len(term.cue.levels):  # everyone would
+                otherwise = then
+                break
+        steps.append({"if": {"cue": term.name, **test}, "then": then, "source": SOURCE})
+    train = Counts.of(flagged, outcome)._asdict() | {"mcu": float(asked.mean())}
+    return Fitted(
+        {"kind": "tree", "steps": steps, "otherwise": otherwise}, used, flagged, None, tree | {"train": train}
+    )
+
+
+def _levels_that_hold(term: Term, recorded: Sequence[str], direction: str, threshold: Any) -> list[Level]:
+    """The tree's level for a missing category is left out: to a rule that patient may have any level."""
+    if direction == "=":
+        return term.among(level for level in threshold if level in recorded)
+    return [answer for answer in (False, True) if (answer > threshold) == (direction == ">")]
+
+
+def fit_regression(
+    features: Features,
+    terms: Sequence[Term],
+    outcome: Flags,
+    patients: Indices,
+    select: Selection,
+    flag_rate: float | None,
+    random: Generator,
+) -> Fitted:
+    """Gaps are filled for the fit alone. The chosen cues are fitted again without a penalty."""
+    design = features.filled_from(features).design
+    match select:
+        case "lasso":
+            used = selection.by_lasso(design, outcome, patients, random)
+        case "stepwise":
+            used = selection.by_aic(design, outcome)
+        case "none":
+            used = np.unique(design.owners).tolist()
+    kept = np.flatnonzero(np.isin(design.owners, used))
+    fit = fit_logistic(design.matrix[:, kept], outcome)
+    probabilities = fit.predict(design.matrix[:, kept])
+    cut_off = cut_off_for(probabilities, outcome, flag_rate)
+    written, coefficients = [], {}
+    for column, coefficient in zip(kept, fit.coefficients[1:].tolist(), strict=True):
+        owner, level = design.owners[column], design.levels[column]
+        term, name = terms[owner], features.names[owner]
+        factor = {"if": {"cue": term.name, "in": term.among([level])}} if level else {"cue": term.name}
+        written.append({**factor, "coefficient": rounded(coefficient), "source": SOURCE})
+        coefficients[f"{name}={level}" if level else name] = coefficient
+    intercept, flagged = float(fit.coefficients[0]), probabilities >= cut_off
+    summary = {"cues": [features.names[index] for index in used], "intercept": intercept, "coefficients": coefficients}
+    summary |= {"cut_off": cut_off, "train": Counts.of(flagged, outcome)._asdict()}
+    return Fitted(logistic_body(intercept, written, cut_off), used, flagged, probabilities, summary)
+
+
+def cut_off_for(probabilities: Floats, outcome: Flags, flag_rate: float | None) -> float:
+    cut_off = Ranking(probabilities.round(6), outcome).cut_off(flag_rate)
+    return rounded(min(max(cut_off, 5e-7), 1 - 5e-7))
+
+
+def logistic_body(intercept: float, terms: list[dict[str, Any]], cut_off: float) -> dict[str, Any]:
+    return {
+        "kind": "logistic",
+        "intercept": {"value": rounded(intercept), "source": SOURCE},
+        "terms": terms,
+        "at_risk_from": {"value": cut_off, "source": SOURCE},
+        "widest_estimate": _WIDEST_ESTIMATE,
+        "estimate_for": "such patients in the cohort that it was fitted to",
+    }
+
+
+def rounded(number: float) -> float:
+    return float(f"{number:.10g}")

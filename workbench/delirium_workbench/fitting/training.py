@@ -1,0 +1,144 @@
+"""`train`: a tree or a regression from a table, and its rule file."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from delirium_rules.files import BadFile
+from delirium_rules.vocabulary import Vocabulary
+from delirium_workbench.answers import Answers, Row, answer, read_cue, read_rows
+from delirium_workbench.arrays import Indices
+from delirium_workbench.features import Features, read_features
+from delirium_workbench.fitting import rule_file
+from delirium_workbench.fitting.models import SOURCE, Fitted, Selection, fit_regression, fit_tree
+from delirium_workbench.fitting.rule_file import Draft, RuleFile
+from delirium_workbench.fitting.terms import Term, name_columns
+from delirium_workbench.table import Table
+
+_PHASES_SERVED = {"preop": ["preop", "postop"], "postop": ["postop"], "inpatient": ["inpatient"], "none": ["none"]}
+"""What was known before surgery is still known after it."""
+_SELECTIONS = {"lasso": "chosen by LASSO", "stepwise": "chosen stepwise by AIC", "none": "all kept"}
+_EVENTS_PER_TERM = 10
+
+
+@dataclass(frozen=True)
+class Method:
+    name: Literal["ifan", "dfan", "logistic"]
+    max_levels: int = 4
+    select: Selection = "lasso"
+    flag_rate: float | None = None
+    seed: int = 0
+
+    def __str__(self) -> str:
+        if self.name != "logistic":
+            return f"A fast-and-frugal tree by {self.name}, of at most {self.max_levels} levels."
+        return f"Logistic regression, its cues {_SELECTIONS[self.select]}, {describe_cut_off(self.flag_rate)}."
+
+
+def describe_cut_off(flag_rate: float | None) -> str:
+    return f"cut to flag {flag_rate:.0%}" if flag_rate else "cut by Youden's index"
+
+
+class Training:
+    def __init__(self, table: Table, cues: Sequence[str], method: Method, vocabulary: Vocabulary) -> None:
+        table.require_both_outcomes()
+        self.table, self.method = table, method
+        self._features = read_features(table, cues)
+        if method.name == "logistic":
+            self._features = _fit_for_regression(table, self._features)
+        self._terms = name_columns(table, self._features, vocabulary)
+        self._vocabulary = {**vocabulary, **{term.name: term.cue for term in self._terms}}
+        self._shipped = vocabulary
+        self.fitted = self._fit(np.arange(len(table)))
+        self._note_limits()
+
+    def _fit(self, rows: Indices) -> Fitted:
+        method, features, outcome = self.method, self._features.rows(rows), self.table.outcome[rows]
+        if method.name == "logistic":
+            patients, random = self.table.patients[rows], np.random.default_rng(method.seed)
+            return fit_regression(features, self._terms, outcome, patients, method.select, method.flag_rate, random)
+        known = ~np.isnan(features.values) | [bool(feature.levels) for feature in features.columns]
+        if not (known[outcome].any(axis=0) & known[~outcome].any(axis=0)).any():
+            raise BadFile(f"{self.table.name}: no cue is known both for rows with the outcome and for rows without.")
+        return fit_tree(features, self._terms, outcome, method.name, method.max_levels)
+
+    def _note_limits(self) -> None:
+        table, fitted = self.table, self.fitted
+        if gaps := int(np.isnan(self._features.values[:, fitted.used]).any(axis=1).sum()):
+            table.note(
+                f"Rows that lack a chosen cue, or have it inexactly: {gaps}. The fit has to assume something of them. "
+                "The rule file does not: it answers undetermined wherever the cue could matter."
+            )
+        if fitted.probabilities is not None:
+            if min(table.outcome.sum(), (~table.outcome).sum()) < _EVENTS_PER_TERM * len(fitted.body["terms"]):
+                table.note(f"There are under {_EVENTS_PER_TERM} events for each term, so expect an overfitted model.")
+            if np.any(np.minimum(fitted.probabilities, 1 - fitted.probabilities) < 1e-6):
+                table.note("Some rows get a probability of 0 or 1: a cue is too rare, or gives the outcome away.")
+
+    @cached_property
+    def _eligibility(self) -> list[Draft]:
+        phases = read_cue(self.table, "phase", self._vocabulary["phase"])
+        served = sorted({served for phase in set(phases) for level in phase for served in _PHASES_SERVED[str(level)]})
+        if len(served) < len(_PHASES_SERVED):
+            return [{"cue": "phase", "in": served, "source": SOURCE}]
+        self.table.note("The table does not say whom it covers, so the rule applies to everyone. Add its eligibility.")
+        return []
+
+    def _draft(self, name: str, fitted: Fitted) -> tuple[Draft, list[Row]]:
+        terms: list[Term] = [self._terms[index] for index in fitted.used]
+        draft = {
+            "id": name,
+            "version": 1,
+            "title": f"Local {'tree' if fitted.probabilities is None else 'regression'}",
+            "new_cues": {term.name: term.declaration() for term in terms if term.is_new},
+            "sources": rule_file.fitted_source(self.table, str(self.method)),
+            "eligibility": self._eligibility,
+            **fitted.body,
+        }
+        columns = {term.name: self._features.names[index] for term, index in zip(terms, fitted.used, strict=True)}
+        rows = read_rows(self.table, ["phase"] if self._eligibility else [], self._vocabulary)
+        values = {cue: read_cue(self.table, column, self._vocabulary[cue]) for cue, column in columns.items()}
+        return draft, [{**row, **{cue: values[cue][index] for cue in values}} for index, row in enumerate(rows)]
+
+    def _judge(self, fitting: Indices, testing: Indices) -> Answers | None:
+        with suppress(BadFile):
+            draft, rows = self._draft("fold", self._fit(fitting))
+            return answer(rule_file.load(draft, self._shipped), (rows[row] for row in testing))
+        return None
+
+    def write(self, name: str) -> RuleFile:
+        table = self.table
+        table.require_both_outcomes(rule_file.FOLDS)
+        draft, rows = self._draft(name, self.fitted)
+        try:
+            empty = rule_file.load(draft, self._shipped).run(lambda cue: self._vocabulary[cue].unknown)
+        except BadFile:
+            empty = None
+        if not empty or len(empty.exits) == 1:
+            raise BadFile(
+                f"{table.name}: the model gives one answer whatever is recorded for "
+                f"{', '.join(self.fitted.summary['cues'])}, so it makes no rule. Choose other cues with --cues."
+            )
+        if draft["new_cues"]:
+            table.note(
+                f"Not in the vocabulary: {', '.join(draft['new_cues'])}. They stay unknown in the service until a "
+                "mapping or a stated value gives them. Check their declared ranges."
+            )
+        random = np.random.default_rng(self.method.seed)
+        held_out = rule_file.cross_validate(self._judge, table.outcome, table.patients, random)
+        return rule_file.finish(draft, self._vocabulary, rows, self.fitted, held_out)
+
+
+def _fit_for_regression(table: Table, features: Features) -> Features:
+    """A constant has no slope, and a cue that is mostly filled in would have one that is mostly made up."""
+    seen = [values[~np.isnan(values)] for values in features.values.T]
+    kept = [index for index, own in enumerate(seen) if 2 * len(own) >= len(table) and len(set(own)) > 1]
+    if not kept:
+        raise BadFile(f"{table.name}: every cue is constant or mostly missing.")
+    if dropped := [name for index, name in enumerate(features.names) if index not in kept and len(seen[index])]:
+        table.note(f"Not offered to the regression, being constant or mostly missing: {', '.join(dropped)}.")
+    return features.only(kept)

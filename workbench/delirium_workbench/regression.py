@@ -1,0 +1,75 @@
+"""Logistic regression with what scikit-learn's lacks: an offset, standard errors and the likelihood."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from delirium_workbench.arrays import Flags, Floats
+
+# Too slight to move an ordinary fit. It keeps one finite where columns are collinear or separate the outcomes.
+_RIDGE = 1e-7
+_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Regression:
+    coefficients: Floats
+    """The intercept, then one for each column."""
+    covariance: Floats
+    deviance: float
+
+    @property
+    def errors(self) -> Floats:
+        return np.sqrt(np.diag(self.covariance))
+
+    @property
+    def aic(self) -> float:
+        return self.deviance + 2 * len(self.coefficients)
+
+    def wald(self, columns: Flags) -> float:
+        """The statistic for these columns' coefficients all being zero."""
+        which = np.flatnonzero(columns) + 1
+        own = self.coefficients[which]
+        return float(own @ np.linalg.lstsq(self.covariance[np.ix_(which, which)], own)[0])
+
+    def predict(self, matrix: Floats) -> Floats:
+        return np.asarray(expit(self.coefficients[0] + matrix @ self.coefficients[1:]))
+
+
+def log_odds(probabilities: Floats) -> Floats:
+    inside = np.clip(probabilities, 1e-12, 1 - 1e-12)
+    return np.log(inside / (1 - inside))
+
+
+def standardise(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """The scaled columns, their means and their scales. A constant column becomes zero."""
+    varies = (matrix != matrix[0]).any(axis=0)
+    mean, scale = np.where(varies, matrix.mean(axis=0), matrix[0]), np.where(varies, matrix.std(axis=0), 1)
+    return (matrix - mean) / scale, mean, scale
+
+
+def fit_logistic(matrix: Floats, outcome: Flags, offset: Floats | float = 0.0) -> Regression:
+    """By Newton's method, halving any step that does harm."""
+    scaled, mean, scale = standardise(matrix)
+    design = np.column_stack([np.ones(len(outcome)), scaled])
+    ridge = _RIDGE * np.eye(design.shape[1])
+
+    def deviance(weights: Floats) -> float:
+        return 2 * float(np.logaddexp(0, np.where(outcome, -1, 1) * (design @ weights + offset)).sum())
+
+    weights = np.zeros(design.shape[1])
+    weights[0] = -np.mean(offset)
+    best = deviance(weights)
+    for _ in range(_STEPS):
+        fitted = expit(design @ weights + offset)
+        information = (design.T * (fitted * (1 - fitted))) @ design + ridge
+        step = np.linalg.solve(information, design.T @ (outcome - fitted) - _RIDGE * weights)
+        while (reached := deviance(weights + step)) > best + 1e-9:
+            step /= 2
+        weights, gain, best = weights + step, best - reached, reached
+        if gain < 1e-8 * (best + 0.1):
+            break
+    unscale = np.diag(np.append(1, 1 / scale))
+    unscale[0, 1:] = -mean / scale
+    return Regression(unscale @ weights, unscale @ np.linalg.inv(information) @ unscale.T, best)

@@ -1,0 +1,123 @@
+"""A report as data, and as one HTML file that loads nothing from anywhere."""
+
+import io
+from base64 import b64encode
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import isnan
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from delirium_workbench.metrics import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Drawing = Callable[["Axes"], None]
+COLOURS = ("#14528a", "#d1661a", "#2a8a6b", "#b8457f", "#7a5cc0", "#3fa7d6", "#8a6d1f", "#505d6a", "#c0392b")
+NOTHING = "\N{EN DASH}"
+_STYLE: Any = {
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
+    "font.size": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#7b8896",
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "text.parse_math": False,  # a dollar sign in a column's name is not a formula
+    "svg.hashsalt": "delirium-cds",  # so that the same report is the same bytes
+}
+
+
+class Cell(NamedTuple):
+    text: str
+    aside: str = ""
+    """Smaller text, such as an interval."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    caption: str = ""
+    wide: bool = True
+
+
+@dataclass(frozen=True)
+class Picture:
+    caption: str
+    draw: Drawing
+    wide: bool = False
+    inches_high: float = 3.7
+
+    def data_uri(self) -> str:
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
+
+        with rc_context(_STYLE):
+            figure = Figure((9.4 if self.wide else 4.6, self.inches_high), layout="constrained")
+            self.draw(figure.subplots())
+            figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
+        return f"data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}"
+
+
+class Branch(NamedTuple):
+    question: str
+    """Empty for the tree's last exit."""
+    exit: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """A fast-and-frugal tree."""
+
+    branches: Sequence[Branch]
+    caption: str = ""
+
+
+Block = Grid | Picture | Diagram
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    lead: str
+    blocks: Sequence[Block] = ()
+    points: Sequence[str] = ()
+
+
+class Tile(NamedTuple):
+    figure: str
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    subject: str
+    finding: str
+    tone: Literal["plain", "warning"]
+    tiles: Sequence[Tile]
+    cautions: Sequence[str]
+    sections: Sequence[Section]
+    provenance: str
+
+    def html(self) -> str:
+        loader = PackageLoader("delirium_workbench", "reports")
+        pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+        return pages.get_template("report.html").render(report=self)
+
+
+def percent(share: float) -> str:
+    return NOTHING if isnan(share) else f"{share:.0%}"
+
+
+def decimal(number: float, places: int = 2) -> str:
+    return NOTHING if isnan(number) else f"{number:z.{places}f}"
+
+
+def with_interval(estimate: Estimate, written: Callable[[float], str] = percent) -> Cell:
+    value, low, high = map(written, estimate)
+    return Cell(value, "" if NOTHING in (low, high) else f"{low} to {high}")

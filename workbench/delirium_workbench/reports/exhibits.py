@@ -1,0 +1,239 @@
+"""The tables and plots that a recipe may ask for. Those that need one split use the first."""
+
+from collections.abc import Callable, Iterator
+from math import ceil, exp, log
+from textwrap import fill
+from typing import TYPE_CHECKING, cast, get_args
+
+import numpy as np
+from scipy import stats
+from sklearn.ensemble import RandomForestClassifier
+
+from delirium_workbench import selection
+from delirium_workbench.arrays import Flags, Floats
+from delirium_workbench.features import Features
+from delirium_workbench.frugal.fan import Algorithm, Growth, grow_fan
+from delirium_workbench.metrics import Counts, Estimate, Z
+from delirium_workbench.regression import Regression, fit_logistic
+from delirium_workbench.reports import curves
+from delirium_workbench.reports.document import (
+    NOTHING,
+    Block,
+    Branch,
+    Cell,
+    Diagram,
+    Grid,
+    Picture,
+    decimal,
+    percent,
+    with_interval,
+)
+from delirium_workbench.reports.nomogram import Scale, nomogram, round_values
+from delirium_workbench.reports.rule_sheet import leaving
+from delirium_workbench.studies.comparison import Comparison
+from delirium_workbench.studies.recipe import Exhibit
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MEAN_ERROR = 0.05
+_MOST_BARS = 25
+
+
+def _tested(run: Comparison) -> tuple[dict[str, Floats], Flags]:
+    found = {run.labels[model]: test.probabilities for model, (_, test) in run.first.predictions.items()}
+    return {label: own for label, own in found.items() if own is not None}, run.study.outcome[run.first.rows[1]]
+
+
+def _roc(run: Comparison) -> Iterator[Block]:
+    tests = {run.labels[model]: test for model, (_, test) in run.first.predictions.items()}
+    flags = {label: t.flagged for label, t in tests.items() if t.probabilities is None and t.flagged is not None}
+    yield curves.roc(*_tested(run), flags)
+
+
+def _violins(run: Comparison) -> Iterator[Block]:
+    samples = {label: run.series(model, "test", "balanced_accuracy") for model, label in run.labels.items()}
+    yield curves.violins(
+        samples, "Balanced accuracy", "Held-out accuracy across splits; the dashed line is chance.", 0.5
+    )
+
+
+def _risk_violins(run: Comparison) -> Iterator[Block]:
+    scores, outcome = _tested(run)
+    sides = {"spared": ~outcome, "delirium": outcome}
+    samples = {f"{side}\n{fill(label, 11)}": own[rows] for label, own in scores.items() for side, rows in sides.items()}
+    yield curves.violins(samples, "Predicted risk", "Held-out predictions by outcome.", float(outcome.mean()), 2)
+
+
+def _wins(run: Comparison) -> Iterator[Block]:
+    series = {label: run.series(model, "test", "balanced_accuracy") for model, label in run.labels.items()}
+    rows = [
+        [
+            label,
+            *(
+                NOTHING if own is other else percent((own[: len(other)] > other[: len(own)]).mean())
+                for other in series.values()
+            ),
+        ]
+        for label, own in series.items()
+    ]
+    yield Grid(
+        ["Beats", *series], rows, "The share of splits in which the row's model had the higher held-out accuracy."
+    )
+
+
+def _trees(run: Comparison) -> Iterator[Block]:
+    features, outcome = run.study.features.filled_from(run.study.features), run.study.outcome
+    categorical = np.array([bool(feature.levels) for feature in features.columns])
+    for model in run.study.recipe.models.values():
+        if model.learner in get_args(Algorithm):
+            tree = grow_fan(
+                features.values, categorical, outcome, Growth(cast(Algorithm, model.learner), **model.grid[0])
+            )[0]
+            flagged, asked = tree.decide(features.values)
+            branches = []
+            for level, ((cue, direction, threshold), exit) in enumerate(
+                zip(tree.questions, tree.exits, strict=True), 1
+            ):
+                name, levels = features.columns[cue]
+                if isinstance(threshold, tuple):
+                    test = " or ".join(w for code, w in enumerate(levels or ()) if (code in threshold) == bool(exit))
+                else:
+                    test = f"{'above' if (direction == '>') == bool(exit) else 'at most'} {threshold:g}"
+                left = outcome[(asked == level) & (flagged == bool(exit))]
+                branches.append(Branch(f"{name}: {test}", "at_risk" if exit else "not_flagged", leaving(left)))
+            branches.append(Branch("", "not_flagged", leaving(outcome[(asked == len(branches)) & ~flagged])))
+            fit = percent(Counts.of(flagged, outcome).measures()["balanced_accuracy"])
+            yield Diagram(branches, f"{model.label} on all rows, with gaps filled. Its fit, {fit}, flatters it.")
+
+
+def _p(value: float) -> str:
+    return "< 0.001" if value < 0.001 else decimal(value, 3)
+
+
+def _characteristics(run: Comparison) -> Iterator[Block]:
+    features, outcome = run.study.features, run.study.outcome
+    rows: list[list[str | Cell]] = []
+    for (name, levels), values in zip(features.columns, features.values.T, strict=True):
+        groups = [values[side & ~np.isnan(values)] for side in (outcome, ~outcome)]
+        missing, both = percent(np.isnan(values).mean()), all(map(len, groups))
+        if not levels and set(np.concatenate(groups)) != {0, 1}:
+            quartiles = (np.quantile(own, [0.5, 0.25, 0.75]) if len(own) else [np.nan] * 3 for own in groups)
+            cells = (
+                with_interval(Estimate(*own), lambda n: NOTHING if np.isnan(n) else f"{n:.4g}") for own in quartiles
+            )
+            rows.append([name, *cells, missing, _p(stats.mannwhitneyu(*groups).pvalue if both else np.nan)])
+            continue
+        counts = np.array([np.bincount(own.astype(int), minlength=len(levels or "01")) for own in groups])
+        test = stats.fisher_exact if counts.shape[1] == 2 else stats.chi2_contingency
+        ends = [missing, _p(test(counts).pvalue if both else np.nan)]
+        for code, level in list(enumerate(levels or "01"))[counts.shape[1] == 2 :]:
+            shares = (percent(own[code] / own.sum() if own.any() else np.nan) for own in counts)
+            rows.append([f"{name}: {level}", *shares, *ends])
+            ends = ["", ""]
+    caption = "All rows: medians with their quartiles, or shares. Tests: Mann-Whitney, Fisher's, or chi-squared."
+    yield Grid(["Cue", "With delirium", "Without", "Missing", "p"], rows, caption)
+
+
+def _sample_size(run: Comparison) -> Iterator[Block]:
+    fold = run.first.folds[-1]
+    rate, terms = float(fold.outcome.mean()), fold.train.design.matrix.shape[1]
+    offered = run.first.folds[0].train.design.matrix.shape[1]
+    rows = [
+        [
+            f"For the {count} {which}",
+            f"{(needed := rows_needed(rate, count)):,}",
+            f"{len(fold.outcome):,}",
+            "yes" if len(fold.outcome) >= needed else "no",
+        ]
+        for count, which in ((terms, "terms kept, as the paper counts"), (offered, "terms offered, which is safer"))
+    ]
+    caption = f"By the paper's formula, for a mean error of {_MEAN_ERROR} in predicted risk."
+    yield Grid(["Sample size", "Training rows needed", "Training rows here", "Enough"], rows, caption)
+
+
+def rows_needed(rate: float, terms: int) -> int:
+    """The formula in Hu 2022, section 2.5."""
+    return ceil(exp((-0.508 + 0.259 * log(min(rate, 1 - rate)) + 0.504 * log(terms) - log(_MEAN_ERROR)) / 0.544))
+
+
+def _regression(run: Comparison) -> tuple[Features, Regression]:
+    """As an offset, the undersampling leaves the intercept at the true rate."""
+    fold = run.first.folds[-1]
+    return fold.train, fit_logistic(fold.train.design.matrix[fold.sample], fold.outcome[fold.sample], -fold.shift)
+
+
+def _odds(features: Features, fit: Regression, columns: list[int]) -> Iterator[tuple[str, Cell]]:
+    for column, value, error in zip(columns, fit.coefficients[1:], fit.errors[1:], strict=True):
+        name, level = features.names[features.design.owners[column]], features.design.levels[column]
+        ratios = Estimate(*np.exp(np.clip([value, value - Z * error, value + Z * error], -20, 20)))
+        yield (
+            f"{name}: {level}" if level else name,
+            with_interval(ratios, lambda n: f"{n:.3f}" if n < 1000 else "> 1000"),
+        )
+
+
+def _odds_ratios(run: Comparison) -> Iterator[Block]:
+    features, fit = _regression(run)
+    odds = _odds(features, fit, list(range(len(features.design.owners))))
+    rows: list[list[str | Cell]] = [["Intercept", decimal(fit.coefficients[0], 4), ""]]
+    rows += [[name, decimal(value, 4), ratio] for (name, ratio), value in zip(odds, fit.coefficients[1:], strict=True)]
+    caption = "Logistic regression on the training rows. The intervals take no account of how the cues were chosen."
+    yield Grid(["Chosen cue", "Coefficient", "Odds ratio"], rows, caption)
+
+
+def _nomogram(run: Comparison) -> Iterator[Block]:
+    features, fit = _regression(run)
+    scales: dict[str, Scale] = {}
+    for index, (name, levels) in enumerate(features.columns):
+        own, values = fit.coefficients[1:][features.design.owners == index], features.values[:, index]
+        numbers = [] if levels else round_values(values.min(), values.max())
+        scales[name] = (
+            list(zip(levels, [0, *own], strict=True)) if levels else [(f"{n:g}", n * own[0]) for n in numbers]
+        )
+    yield nomogram(scales, fit.coefficients[0])
+
+
+def _univariate(run: Comparison) -> Iterator[Block]:
+    fold = next(fold for fold in run.first.folds if not np.isnan(fold.train.values).any())
+    fits, kept = selection.one_at_a_time(fold.train.design, fold.outcome), run.first.folds[-1].train.names
+    rows: list[list[str | Cell]] = [
+        [name, ratio, _p(p), decimal(fit.aic, 0), "yes" if fold.train.names[cue] in kept else "no"]
+        for cue, (p, fit) in sorted(fits.items(), key=lambda item: item[1][0])
+        for name, ratio in _odds(fold.train, fit, np.flatnonzero(fold.train.design.owners == cue).tolist())
+    ]
+    yield Grid(
+        ["Cue alone", "Odds ratio", "p", "AIC", "Kept"], rows, "Each cue's own regression, on the training rows."
+    )
+
+
+def _importance(run: Comparison) -> Iterator[Block]:
+    def draw(axes: "Axes") -> None:
+        fold = run.first.folds[-1]
+        forest = RandomForestClassifier(criterion="entropy", min_samples_leaf=5, random_state=run.study.seed)
+        forest.fit(fold.train.design.matrix[fold.sample], fold.outcome[fold.sample])
+        shares = np.bincount(fold.train.design.owners, forest.feature_importances_)
+        order = shares.argsort()[-_MOST_BARS:]
+        axes.barh(range(len(order)), shares[order], 0.6, tick_label=[fold.train.names[cue][:30] for cue in order])
+        axes.set_xlabel("Share of the fall in entropy")
+
+    yield Picture("Importance in a random forest. The measure favours cues with many values.", draw, wide=True)
+
+
+_SPLITS, _CURVES, _REGRESSION = "From split to split", "Held-out predictions", "The regression"
+EXHIBITS: dict[Exhibit, tuple[str, Callable[[Comparison], Iterator[Block]]]] = {
+    "characteristics": ("The patients", _characteristics),
+    "violins": (_SPLITS, _violins),
+    "wins": (_SPLITS, _wins),
+    "trees": ("The trees", _trees),
+    "roc": (_CURVES, _roc),
+    "precision_recall": (_CURVES, lambda run: iter([curves.precision_recall(*_tested(run))])),
+    "calibration": (_CURVES, lambda run: iter([curves.calibration_curve(*_tested(run))])),
+    "risk_violins": (_CURVES, _risk_violins),
+    "sample_size": (_REGRESSION, _sample_size),
+    "odds_ratios": (_REGRESSION, _odds_ratios),
+    "nomogram": (_REGRESSION, _nomogram),
+    "univariate": ("The cues", _univariate),
+    "importance": ("The cues", _importance),
+}
+"""Each with the heading that it goes under."""

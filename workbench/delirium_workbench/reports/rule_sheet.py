@@ -1,0 +1,141 @@
+"""A rule drawn with a table's patients, and the report on one that was just fitted."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import PurePath
+
+import numpy as np
+
+from delirium_rules.drawing import question
+from delirium_rules.rule import Rule
+from delirium_rules.scores import Logistic, Score
+from delirium_rules.tree import Tree
+from delirium_rules.values import Span, Value, format_span, is_exact
+from delirium_rules.vocabulary import Vocabulary
+from delirium_workbench.answers import Row, answer
+from delirium_workbench.arrays import Flags
+from delirium_workbench.fitting.rule_file import FOLDS, RuleFile
+from delirium_workbench.metrics import Counts
+from delirium_workbench.reports import curves
+from delirium_workbench.reports.document import (
+    Block,
+    Branch,
+    Cell,
+    Diagram,
+    Grid,
+    Report,
+    Section,
+    Tile,
+    decimal,
+    percent,
+    with_interval,
+)
+from delirium_workbench.reports.nomogram import Scale, nomogram, round_values
+from delirium_workbench.standards import standards
+from delirium_workbench.table import Table
+
+ACCURACY = {
+    "sensitivity": "Sensitivity: cases that are flagged",
+    "specificity": "Specificity: others who are not",
+    "balanced_accuracy": "Balanced accuracy: the mean of those two",
+    "ppv": "Positive predictive value: flagged who are cases",
+    "npv": "Negative predictive value: unflagged who are not",
+    "flag_rate": "Flagged for extra screening",
+}
+
+
+def accuracy_grid(columns: dict[str, Counts]) -> Grid:
+    estimates = [counts.estimates() for counts in columns.values()]
+    rows: list[list[str | Cell]] = [
+        [label, *(with_interval(own[name]) for own in estimates)] for name, label in ACCURACY.items()
+    ]
+    return Grid(["", *columns], rows, "With 95% confidence intervals.")
+
+
+def subject(table: Table) -> str:
+    events = int(table.outcome.sum())
+    return f"{PurePath(table.name).name}: {len(table):,} rows, {events:,} with delirium ({events / len(table):.0%})."
+
+
+def provenance(table: Table) -> str:
+    return (
+        f"delirium-cds {version('delirium-cds')}. Table {table.fingerprint}. These figures describe that table alone, "
+        "and are evidence about patients only if it holds real ones."
+    )
+
+
+def few_events(events: int) -> list[str]:
+    least = standards().few_events
+    return [f"There are under {least} events ({events}), too few for a firm conclusion."] if events < least else []
+
+
+def leaving(outcome: Flags) -> str:
+    return f"{len(outcome):,} rows, {outcome.sum():,} with delirium"
+
+
+def draw_rule(rule: Rule, vocabulary: Vocabulary, rows: Sequence[Row], outcome: Flags) -> list[Block]:
+    if isinstance(rule, Tree):
+        traces = [result.trace for result in answer(rule, rows).results]
+        sure = np.array([bool(t.steps) and all(step.holds is not None for step in t.steps) for t in traces])
+        exits = np.array([len(t.steps) - bool(t.steps and t.steps[-1].holds) for t in traces])
+        ends = [*((question(step.when, vocabulary), step.then) for step in rule.steps), ("", rule.otherwise)]
+        branches = [Branch(*end, leaving(outcome[sure & (exits == level)])) for level, end in enumerate(ends)]
+        return [Diagram(branches, "The counts are of rows that could answer every question on their way.")]
+    assert isinstance(rule, Score)
+    numbers = [["Intercept", format_span(rule.intercept.value)]] if isinstance(rule, Logistic) else []
+    for term in rule.terms:
+        label = vocabulary[term.cue].label if term.cue else question(term.when or (), vocabulary)
+        numbers.append([label, f"{term.weight.low:.4g}"])
+    numbers.append(["At risk from a probability of", format_span(rule.at_risk_from.value)])
+    blocks: list[Block] = [Grid(["Term", "Coefficient"], numbers)]
+    if isinstance(rule, Logistic) and all(len(set(term.cues)) == 1 for term in rule.terms):
+        scales = {vocabulary[cue].label: _scale(rule, cue, vocabulary, rows) for cue in rule.body_cues()}
+        blocks.insert(0, nomogram(scales, rule.intercept.value.low))
+    return blocks
+
+
+def _scale(rule: Logistic, name: str, vocabulary: Vocabulary, rows: Sequence[Row]) -> Scale:
+    cue = vocabulary[name]
+    marks: dict[str, Value] = {word: frozenset({level}) for level, word in cue.levels.items()}
+    if cue.range:
+        seen = [value.low for row in rows if isinstance(value := row[name], Span) and is_exact(value)] or cue.range
+        numbers = np.unique(np.clip(round_values(min(seen), max(seen)), *cue.range))
+        marks = {f"{number:g}": Span(number, number) for number in numbers}
+    terms = [term for term in rule.terms if name in term.cues]
+    return [(text, sum(t.amount({name: value}.__getitem__)[0].low for t in terms)) for text, value in marks.items()]
+
+
+def fitting_report(table: Table, method: str, written: RuleFile) -> Report:
+    held_out, rule = written.held_out, written.rule
+    own = Counts.of(answer(rule, written.rows).screened, held_out.outcome)
+    estimates = held_out.counts.estimates()
+    balanced = estimates["balanced_accuracy"]
+    finding = (
+        f"On held-out patients its balanced accuracy is {percent(balanced.value)} ({with_interval(balanced).aside})"
+    )
+    tiles = [
+        Tile(percent(estimates["sensitivity"].value), "of held-out cases flagged"),
+        Tile(percent(estimates["flag_rate"].value), "of held-out rows flagged"),
+        Tile(percent(held_out.undetermined.mean()), "undetermined, and counted as flagged"),
+    ]
+    blocks: list[Block] = [accuracy_grid({"Held out": held_out.counts, "On the rows it was fitted to": own})]
+    if ranking := held_out.ranking:
+        scored = ~np.isnan(held_out.scores)
+        scores, outcome = {"Held out": held_out.scores[scored]}, held_out.outcome[scored]
+        tiles.append(Tile(decimal(ranking.auc().value), "held-out AUC"))
+        blocks += [curves.roc(scores, outcome, {}), curves.calibration_curve(scores, outcome)]
+    lead = f"The whole fit was repeated {FOLDS} times, each time without some patients, who were then judged by it."
+    drawn = draw_rule(rule, written.vocabulary, written.rows, held_out.outcome)
+    return Report(
+        f"{rule.name} ({rule.id})",
+        subject(table),
+        finding + ("." if balanced.low > 0.5 else ", which is not clearly better than chance."),
+        "plain" if balanced.low > 0.5 else "warning",
+        tiles,
+        [*few_events(int(held_out.outcome.sum())), *table.notes],
+        [
+            Section("Accuracy", lead, blocks),
+            Section("The rule", f"{method} Fitted numbers are not published ones.", drawn),
+        ],
+        provenance(table),
+    )

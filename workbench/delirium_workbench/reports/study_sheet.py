@@ -1,0 +1,105 @@
+"""The report on a study that was run again."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from delirium_workbench.metrics import Counts, Ranking
+from delirium_workbench.reports.document import Cell, Grid, Report, Section, Tile, decimal, percent, with_interval
+from delirium_workbench.reports.exhibits import EXHIBITS
+from delirium_workbench.reports.rule_sheet import few_events, provenance, subject
+from delirium_workbench.studies.comparison import Comparison
+from delirium_workbench.studies.measures import MEASURES
+from delirium_workbench.table import Table
+
+_BALANCED = "balanced_accuracy"
+
+
+def _cell(run: Comparison, model: str, side: str, measure: str) -> Cell:
+    mean, values = run.mean(model, side, measure), run.series(model, side, measure)
+    if len(run.trials) > 1:
+        return Cell(decimal(mean, 3), f"SD {np.nanstd(values):.3f}" if not np.isnan(mean) else "")
+    which = side == "test"
+    prediction, outcome = run.first.predictions[model][which], run.study.outcome[run.first.rows[which]]
+    assert prediction.flagged is not None
+    estimates = Counts.of(prediction.flagged, outcome).estimates()
+    if prediction.probabilities is not None:
+        estimates["auc"] = Ranking(prediction.probabilities, outcome).auc()
+    return (
+        with_interval(estimates[measure], decimal)
+        if measure in estimates
+        else Cell(decimal(mean, 3 if measure == "brier" else 2))
+    )
+
+
+def _results(run: Comparison, side: str, caption: str) -> Grid:
+    measures = run.study.recipe.measures
+    rows: list[list[str | Cell]] = [
+        [label, *(_cell(run, model, side, name) for name in measures)] for model, label in run.labels.items()
+    ]
+    return Grid(
+        ["Held out" if side == "test" else "Training rows", *(MEASURES[name] for name in measures)], rows, caption
+    )
+
+
+def study_report(table: Table, runs: Sequence[Comparison]) -> Report:
+    recipe, trials = runs[0].study.recipe, len(runs[0].trials)
+    best, model = max(
+        ((r, m) for r in runs for m in r.labels), key=lambda pair: pair[0].mean(pair[1], "test", _BALANCED)
+    )
+    accuracy, tested = best.mean(model, "test", _BALANCED), table.outcome[best.first.rows[1]]
+    flagged = best.first.predictions[model][1].flagged
+    assert flagged is not None
+    one_split = Counts.of(flagged, tested).estimates()[_BALANCED]
+    lowest = one_split.low if trials == 1 else np.quantile(best.series(model, "test", _BALANCED), 0.025)
+    if 1 < trials < 40:  # too few splits to show their own spread
+        lowest = accuracy - (one_split.value - one_split.low)
+    where = f' with the cue set "{best.cue_set}"' if len(runs) > 1 else ""
+    finding = f"{best.labels[model]} did best{where}: a held-out balanced accuracy of {percent(accuracy)}"
+    spread = "With 95% confidence intervals." if trials == 1 else "Means over the splits, with standard deviations."
+    sections = [
+        Section(
+            f"Results: {run.cue_set} cues",
+            f"Offered: {', '.join(run.study.features.names)}.",
+            [
+                _results(run, "test", f"On patients whom the models had not seen. {spread}"),
+                _results(
+                    run, "train", "On the rows that they were fitted to. Doing better here is a sign of overfitting."
+                ),
+            ],
+        )
+        for run in runs
+    ]
+    for run in runs:
+        for heading, names in groupby(recipe.exhibits, lambda name: EXHIBITS[name][0]):
+            blocks = [block for name in names for block in EXHIBITS[name][1](run)]
+            sections.append(Section(heading + f": {run.cue_set} cues" * (len(runs) > 1), "", blocks))
+    points = [*recipe.departures, *(own.stands_in for own in recipe.models.values() if own.stands_in)]
+    points += [
+        f"{own.label} runs on the first {own.max_trials:,} splits only."
+        for own in recipe.models.values()
+        if own.max_trials and own.max_trials < trials
+    ]
+    if trials > 1:
+        points.append("Curves, odds ratios and other details of a single fit are those of the first split.")
+    lead = f"{recipe.method} No patient is on both sides of a split. The seed is {best.study.seed}."
+    sections.append(Section("Method, and where it departs from the paper", lead, (), points))
+    cautions = [
+        f"The method is that of {recipe.cite or recipe.id}. The figures are this table's, not the paper's.",
+        "The best of several models is partly the luckiest. Validate it on later patients before any use.",
+    ]
+    return Report(
+        recipe.title,
+        subject(table),
+        finding + ("." if lowest > 0.5 else ", which is not clearly better than chance."),
+        "plain" if lowest > 0.5 else "warning",
+        [
+            Tile(str(len(best.labels)), "models compared"),
+            Tile(f"{trials:,}", "random splits" if trials > 1 else "random split"),
+            Tile(f"{len(tested):,}", f"rows held out{' each time' * (trials > 1)}"),
+        ],
+        [*few_events(int(table.outcome.sum())), *cautions, *table.notes],
+        sections,
+        provenance(table),
+    )

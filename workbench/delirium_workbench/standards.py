@@ -1,0 +1,20 @@
+"""The workbench's few clinical and statistical limits, which live in a file like all others."""
+
+from functools import cache
+from importlib.resources import files
+
+from delirium_rules.files import Document, File, Model
+
+
+class Standards(Model):
+    outcome_days: float
+    morning_hour: int
+    few_events: int
+    smallest_group: int
+    age_bands: tuple[int, ...]
+    subgroups: tuple[str, ...]
+
+
+@cache
+def standards() -> Standards:
+    return Document.parse(File.read(files(__package__) / "standards.yaml")).to(Standards)

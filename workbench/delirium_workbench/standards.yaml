@@ -1,0 +1,7 @@
+# What every cohort and validation is held to.
+outcome_days: 7       # after the end of surgery, as in Heinrich 2022
+morning_hour: 8       # of `first_morning`, in the site's zone; this project's choice
+few_events: 100       # the usual least for an external validation
+smallest_group: 10    # a subgroup's counts below this are not shown
+age_bands: [65, 75, 85]
+subgroups: [age, sex, gender, surgery_site, emergency, cognitive_impairment]

@@ -1,0 +1,38 @@
+"""The measures that a recipe may ask for, and their names in a report."""
+
+from delirium_workbench.arrays import Flags
+from delirium_workbench.metrics import Counts, Ranking, brier
+from delirium_workbench.studies.learners import Prediction
+
+_RECALLS = (25, 50, 75)
+MEASURES = {
+    "auc": "AUC",
+    "average_precision": "Average precision",
+    "brier": "Brier score",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "balanced_accuracy": "Balanced accuracy",
+    "accuracy": "Accuracy",
+    "ppv": "PPV",
+    "npv": "NPV",
+    "flag_rate": "Flagged",
+    "f1": "F1",
+    "kappa": "Kappa",
+    "cues_used": "Cues used",
+    "cues_ignored": "Share of cues ignored",
+    **{f"precision_at_{recall}": f"Precision at {recall}% recall" for recall in _RECALLS},
+}
+
+
+def measure(prediction: Prediction, outcome: Flags, cues: int, wanted: tuple[str, ...]) -> dict[str, float]:
+    """Those that need a probability are left out for a model that has none."""
+    assert prediction.flagged is not None
+    found = Counts.of(prediction.flagged, outcome).measures()
+    used = float(cues if prediction.asked is None else prediction.asked.mean())
+    found |= {"cues_used": used, "cues_ignored": 1 - used / cues}
+    if prediction.probabilities is not None and not found.keys() >= set(wanted):
+        ranking = Ranking(prediction.probabilities, outcome)
+        found |= {"auc": ranking.auc().value, "average_precision": ranking.average_precision()}
+        found |= {f"precision_at_{recall}": ranking.precision_at(recall / 100) for recall in _RECALLS}
+        found["brier"] = brier(prediction.probabilities, outcome)
+    return {name: found[name] for name in dict.fromkeys([*wanted, "balanced_accuracy"]) if name in found}
