@@ -8,11 +8,14 @@ import yaml
 
 from delirium_rules.loader import load_rulebook
 from delirium_workbench.features import Feature, Features, read_features
+from delirium_workbench.reports.exhibits import EXHIBITS
 from delirium_workbench.studies.comparison import compare
 from delirium_workbench.studies.learners import LEARNERS
+from delirium_workbench.studies.measures import MEASURES
 from delirium_workbench.studies.recipe import load_recipe
-from delirium_workbench.studies.steps import DropSparse, Fold, Impute
+from delirium_workbench.studies.steps import STEPS, DropSparse, Fold, Impute
 from delirium_workbench.studies.trial import Study
+from tests.support.programs import ROOT
 from tests.workbench.tables import as_table, saved, synthetic_table
 
 MODELS = {
@@ -147,3 +150,12 @@ def test_an_unknown_study_and_too_few_patients_are_refused(run, tmp_path):
     command = ("compare", saved(tmp_path, synthetic_table(12)), *OUTCOME, "--study")
     assert 'Did you mean "hu_2022"' in run(*command, "hu", status=2).err
     assert "at least 10" in run(*command, "hu_2022", status=2).err
+
+
+def test_the_manuals_recipe_runs_and_it_lists_all_that_a_recipe_may_name(run, tmp_path):
+    manual = (ROOT / "docs/data-scientist.md").read_text()
+    (tmp_path / "own.yaml").write_text(manual.split("```yaml")[1].split("```")[0])
+    options = ("--study", "own.yaml", "--trials", 1, "--workers", 1, "--json")
+    found = run("compare", saved(tmp_path, synthetic_table(150)), *OUTCOME, *options).json
+    assert list(found["models"]) == ["plain", "forest", "either"]
+    assert [name for name in (*STEPS, *LEARNERS, *MEASURES, *EXHIBITS) if f"`{name}`" not in manual] == []

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 from delirium_cds.store.schema import assessments
 from tests.support.hospital import today
-from tests.support.wards import screen
+from tests.support.wards import in_bed, place, screen
 from tools.synthetic import KNEE, SNOMED, coded
 
 
@@ -39,7 +39,7 @@ def test_only_a_screen_that_was_seen_counts_as_on_time(run, stored_hospital, tmp
     cases["done"].observe(coded(SNOMED, "1239211000000103"), 0, 0.05)
     (tmp_path / "drop").mkdir()
     for name, case in cases.items():
-        case.stay(location=[{"location": {"reference": "Location/4w"}}])
+        in_bed(case, "4w").resources.append(place("4w"))
         (tmp_path / f"drop/{name}.json").write_text(json.dumps(case.bundle()))
     ward = {"id": "west", "name": "West", "location": "Location/4w"}
     hospital.configure(fhir={"folder": "drop"}, wards=[ward], screening={"instrument": "4at"})

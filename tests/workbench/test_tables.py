@@ -68,6 +68,7 @@ def test_parquet_reads_as_the_clean_table(tmp_path):
         (CLEAN.replace("22.5", "22,5"), "t.csv:2: this row has 5 cells"),
         (CLEAN.replace("22.5,", ""), "t.csv:2: this row has 3 cells"),
         ("loss;delirium\n1.250;1\n300;0\n", "may have decimals or thousands"),
+        ("loss,delirium\n" + "".join(f"{n} mL,1\n" for n in range(9)), '"0 mL" is not a number'),
         ("age,delirium\n", "no row has an outcome"),
         ("", "no table was found"),
     ],
@@ -111,3 +112,8 @@ def test_what_is_written_reads_back_with_ranges_and_text_intact(tmp_path, suffix
     table = read_table(path, "delirium")
     assert (table.numbers("shift"), table.numbers("index")) == ([(-3, -3), None], [(2, 5), (1, 1)])
     assert table.columns["note"][0] == ("'=1+1" if suffix == ".csv" else "=1+1")
+
+
+def test_spellings_of_a_level_are_one_and_a_minus_beside_a_plus_is_a_result(tmp_path):
+    text = "site,test,delirium\nHüfte,+,1\nHüfte,-,0\nhu\u0308fte.,-,0\n"
+    assert [feature.levels for feature in read_features(read(tmp_path, text)).columns] == [("Hüfte",), ("+", "-")]

@@ -65,6 +65,13 @@ def test_a_regression_is_that_of_statsmodels(run, tmp_path):
     assert fit["coefficients"]["frailty=robust"] == pytest.approx(theirs["frailty[T.robust]"], abs=1e-5)
 
 
+def test_a_rare_cue_that_separates_the_outcomes_gets_firths_finite_estimate(run, tmp_path):
+    frame = pd.DataFrame({"rare": [1] * 4 + [0] * 60, "delirium": [1] * 24 + [0] * 40})
+    fit = run("train", saved(tmp_path, frame), *OUTCOME, "--method", "logistic", "--json").json
+    # For one yes/no cue, his method adds a half to each cell of the table.
+    assert fit["coefficients"]["rare"] == pytest.approx(np.log(4.5 / 0.5 * 40.5 / 20.5), abs=0.01)
+
+
 @pytest.mark.parametrize("select", ["lasso", "stepwise"])
 def test_selection_keeps_the_planted_cues_and_drops_noise(run, tmp_path, select):
     table = saved(tmp_path, synthetic_table(800, 10))
@@ -101,6 +108,17 @@ def test_a_column_that_only_shares_a_cues_name_is_a_new_cue(run, tmp_path):
     frame = synthetic_table(200).assign(age=lambda frame: np.where(frame.age > 73, "old", "young"))
     run("train", saved(tmp_path, frame), *OUTCOME, "--method", "ifan", "--cues", "age", "--out", "r.yaml")
     assert list(yaml.safe_load((tmp_path / "r.yaml").read_text())["new_cues"]) == ["age_local"]
+
+
+def test_two_rules_of_a_site_share_a_new_cue_and_each_stands_alone(run, hospital, tmp_path):
+    (tmp_path / "rules").mkdir()
+    for seed, name in enumerate(["first", "second"]):
+        table = saved(tmp_path, synthetic_table(100 + 900 * seed).rename(columns={"charlson_index": "illnesses"}))
+        options = ("--cues", "illnesses", "--out", f"rules/{name}.yaml", "--site", tmp_path)
+        run("train", table, *OUTCOME, "--method", "ifan", *options)
+    assert "second (off)" in run("check", "--site", tmp_path).out
+    (tmp_path / "rules/first.yaml").unlink()
+    assert "second (off)" in run("check", "--site", tmp_path).out
 
 
 @pytest.mark.parametrize("option", ["--out", "--report"])

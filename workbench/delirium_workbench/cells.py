@@ -1,7 +1,7 @@
 """What a cell's text means: nothing, a yes or a no, a number, a range such as 2..5, or levels such as a|b."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import isfinite
 
@@ -11,8 +11,8 @@ from delirium_rules.vocabulary import Cue
 UP_TO, OR = "..", "|"
 # "none" is not among these: it is an ordinary answer to a question such as "anaesthetic".
 _MISSING = {"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", ".", "-", "\N{EN DASH}", "\N{EM DASH}"}
-_YES = ["1", "1.0", "1,0", "true", "t", "yes", "y", "positive", "pos", "ja", "wahr", "oui", "vrai"]
-_NO = ["0", "0.0", "0,0", "false", "f", "no", "n", "negative", "neg", "nein", "falsch", "non", "faux"]
+_YES = ["1", "1.0", "1,0", "true", "t", "yes", "y", "positive", "pos", "+", "ja", "wahr", "oui", "vrai"]
+_NO = ["0", "0.0", "0,0", "false", "f", "no", "n", "negative", "neg", "-", "nein", "falsch", "non", "faux"]
 _ANSWERS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _FORMS = {
     mark: re.compile(rf"[+-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?", re.A)
@@ -20,8 +20,15 @@ _FORMS = {
 }
 
 
-def is_missing(text: str) -> bool:
-    return text.lower() in _MISSING
+def without_missing(column: Sequence[str]) -> list[str]:
+    """Each mark for "missing" becomes an empty cell. Beside a plus, a minus is a result."""
+    marks = _MISSING - {"-"} if "+" in column else _MISSING
+    return ["" if text.lower() in marks else text for text in column]
+
+
+def has_unit(text: str) -> bool:
+    """Such as "250 mL", "12%" or "$3"."""
+    return bool(re.fullmatch(r"[^\w\s]? ?\d[\d.,]* ?[^\d\s]{0,12}", text))
 
 
 def yes_or_no(text: str) -> bool | None:

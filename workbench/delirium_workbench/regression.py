@@ -10,6 +10,8 @@ from delirium_workbench.arrays import Flags, Floats
 # Too slight to move an ordinary fit. It keeps one finite where columns are collinear or separate the outcomes.
 _RIDGE = 1e-7
 _STEPS = 100
+_RUNAWAY = 1000
+"""A variance of log odds that only a separating or redundant column has."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Regression:
     """The intercept, then one for each column."""
     covariance: Floats
     deviance: float
+    unbounded: bool
+    """Whether the data leave a coefficient free to take almost any value."""
 
     @property
     def errors(self) -> Floats:
@@ -49,22 +53,30 @@ def standardise(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     return (matrix - mean) / scale, mean, scale
 
 
-def fit_logistic(matrix: Floats, outcome: Flags, offset: Floats | float = 0.0) -> Regression:
-    """By Newton's method, halving any step that does harm."""
+def fit_logistic(matrix: Floats, outcome: Flags, offset: Floats | float = 0.0, *, firth: bool = False) -> Regression:
+    """By Newton's method, halving any step that does harm. Firth's penalty is for outcomes that a cue separates."""
     scaled, mean, scale = standardise(matrix)
     design = np.column_stack([np.ones(len(outcome)), scaled])
     ridge = _RIDGE * np.eye(design.shape[1])
 
+    def curvature(fitted: Floats) -> Floats:
+        return np.asarray((design.T * (fitted * (1 - fitted))) @ design + ridge)
+
     def deviance(weights: Floats) -> float:
-        return 2 * float(np.logaddexp(0, np.where(outcome, -1, 1) * (design @ weights + offset)).sum())
+        logits = design @ weights + offset
+        penalty = np.linalg.slogdet(curvature(expit(logits))).logabsdet if firth else 0
+        return float(2 * np.logaddexp(0, np.where(outcome, -1, 1) * logits).sum() - penalty)
 
     weights = np.zeros(design.shape[1])
     weights[0] = -np.mean(offset)
     best = deviance(weights)
     for _ in range(_STEPS):
         fitted = expit(design @ weights + offset)
-        information = (design.T * (fitted * (1 - fitted))) @ design + ridge
-        step = np.linalg.solve(information, design.T @ (outcome - fitted) - _RIDGE * weights)
+        information, residuals = curvature(fitted), outcome - fitted
+        if firth:
+            leverage = fitted * (1 - fitted) * (design.T * np.linalg.solve(information, design.T)).sum(axis=0)
+            residuals += leverage * (0.5 - fitted)
+        step = np.linalg.solve(information, design.T @ residuals - _RIDGE * weights)
         while (reached := deviance(weights + step)) > best + 1e-9:
             step /= 2
         weights, gain, best = weights + step, best - reached, reached
@@ -72,4 +84,5 @@ def fit_logistic(matrix: Floats, outcome: Flags, offset: Floats | float = 0.0) -
             break
     unscale = np.diag(np.append(1, 1 / scale))
     unscale[0, 1:] = -mean / scale
-    return Regression(unscale @ weights, unscale @ np.linalg.inv(information) @ unscale.T, best)
+    covariance = np.linalg.inv(information)
+    return Regression(unscale @ weights, unscale @ covariance @ unscale.T, best, covariance.max() > _RUNAWAY)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 from zipfile import BadZipFile
 
 from charset_normalizer import from_bytes
@@ -27,7 +28,7 @@ class Sheet:
 
 
 def same_name(one: str, other: str) -> bool:
-    return one.casefold() == other.casefold()
+    return one.casefold() == _text(other).casefold()
 
 
 def read_sheet(path: Path, outcome: str) -> Sheet:
@@ -90,7 +91,7 @@ def _text(cell: object) -> str:
         return str(cell).upper()
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    text = "" if cell is None else " ".join(str(cell).split())
+    text = "" if cell is None else " ".join(normalize("NFKC", str(cell)).replace("\0", "").split())
     return text[1:] if text.startswith("'-") else text  # our own CSV guards a negative number as it would a formula
 
 

@@ -20,6 +20,8 @@ from delirium_workbench.sheets import read_sheet, same_name
 PATIENT = ("patient", "patient_id", "subject_id", "mrn", "id")
 BOOKKEEPING = ("operation_id", "as_of", "outcome_basis")
 """What `cohort` writes besides the patient, the cues and the outcome."""
+_FEW_GRADES = 6
+"""Up to this many texts such as "2a" or "3+" are grades, not measurements."""
 _IGNORE, _CATEGORY, _PATIENT = "ignore", "category", "patient"
 
 
@@ -76,11 +78,12 @@ class Table:
         return BadFile(f'{self.name}:{line}: column "{column}": {problem}')
 
     def is_numeric(self, column: str) -> bool:
-        """True of a column of numbers with a stray word too, so that reading it reports the word."""
+        """True of a column of numbers with a stray word, or with units, so that reading it reports them."""
         texts = Counter(filter(None, self.columns[column]))
         numbers = [count for text, count in texts.items() if cells.readings(text)]
         mostly = 2 * sum(numbers) >= texts.total() or 2 * len(numbers) > len(texts)
-        return mostly and column not in self.categories
+        measured = len(texts) > _FEW_GRADES and 2 * sum(map(cells.has_unit, texts)) > len(texts)
+        return (mostly or measured) and column not in self.categories
 
     def numbers(self, column: str) -> list[Span | None]:
         texts = self.columns[column]
@@ -101,9 +104,10 @@ class Table:
         return found[mark]
 
     def levels(self, column: str) -> list[str]:
-        """Spellings that differ only in case become the commonest one."""
-        spellings = {text.casefold(): text for text, _ in reversed(Counter(self.columns[column]).most_common())}
-        return [spellings[text.casefold()] for text in self.columns[column]]
+        """Spellings that differ only in case, or a closing full stop, become the commonest one."""
+        keys = {text: text.casefold().removesuffix(".") for text, _ in Counter(self.columns[column]).most_common()}
+        spellings = {key: text for text, key in reversed(keys.items())}
+        return [spellings[keys[text]] for text in self.columns[column]]
 
 
 def read_table(
@@ -115,9 +119,7 @@ def read_table(
 ) -> Table:
     """`roles` gives a column a cue's name, or marks it `ignore`, `category` or `patient`. `assumed` adds constants."""
     sheet = read_sheet(path, outcome := outcome.strip())
-    columns = {
-        name: ["" if cells.is_missing(text) else text for text in texts] for name, texts in sheet.columns.items()
-    }
+    columns = {name: cells.without_missing(texts) for name, texts in sheet.columns.items()}
     labels = columns.pop(next(name for name in columns if same_name(name, outcome)))
     for line, label in zip(sheet.lines, labels, strict=True):
         if label and cells.yes_or_no(label) is None:

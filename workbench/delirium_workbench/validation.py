@@ -14,7 +14,7 @@ from delirium_rules.loader import read_rule
 from delirium_rules.results import Outcome
 from delirium_rules.rule import Rule
 from delirium_rules.scores import Logistic
-from delirium_rules.values import Span
+from delirium_rules.values import Value, as_span
 from delirium_rules.vocabulary import Vocabulary
 from delirium_workbench.answers import Answers, answer, read_cue, read_rows
 from delirium_workbench.arrays import Flags
@@ -111,27 +111,36 @@ def _last(fit: Regression) -> Estimate:
 
 def validate(table: Table, rule: Rule, vocabulary: Vocabulary, by: Sequence[str] = ()) -> Validation:
     baseline = read_rule(File.read(files(__package__) / "baseline.yaml"), vocabulary)
-    answers, by_age = (answer(each, read_rows(table, each.cues, vocabulary)) for each in (rule, baseline))
+    answers = answer(rule, read_rows(table, rule.cues, vocabulary))
+    ages = _ages(table, vocabulary)
+    by_age = answer(baseline, ({"age": age} for age in ages or [vocabulary["age"].unknown] * len(table)))
     if absent := [cue for cue in rule.cues if not (table.find(cue) or table.find(vocabulary[cue].label))]:
         table.note(f"No column, so unknown in every row: {', '.join(absent)}. See --column and --assume.")
-    if not table.find("age"):
-        table.note(f'There is no column "age", so "{baseline.name}" flags everyone.')
+    if not ages:
+        table.note(f'There is no column "age" in years, so "{baseline.name}" flags everyone.')
     if (patients := len(set(table.patients))) < len(table):
         table.note(f"The {len(table)} rows are of {patients} patients. The intervals take rows to be independent.")
     columns = [table.require(name) for name in by] or [c for name in standards().subgroups if (c := table.find(name))]
     judged = ~answers.are("not_applicable")
-    subgroups = {column: _groups(_labels(table, column, vocabulary), table.outcome, judged) for column in columns}
+    subgroups = {column: _groups(_labels(table, column, ages), table.outcome, judged) for column in columns}
     return Validation(table, vocabulary, answers, by_age, subgroups)
 
 
-def _labels(table: Table, column: str, vocabulary: Vocabulary) -> list[str]:
-    if column != table.find("age"):
+def _ages(table: Table, vocabulary: Vocabulary) -> list[Value]:
+    column = table.find("age")
+    return read_cue(table, column, vocabulary["age"]) if column and table.is_numeric(column) else []
+
+
+def _labels(table: Table, column: str, ages: Sequence[Value]) -> list[str]:
+    if column != table.find("age") or not ages:
         return [text if text and OR not in text else _UNKNOWN for text in table.levels(column)]
     edges = standards().age_bands
     inner = (f"{low} to {high - 1}" for low, high in pairwise(edges))
     names = [f"0 to {edges[0] - 1}", *inner, f"{edges[-1]} or more"]
-    ages = [age for age in read_cue(table, column, vocabulary["age"]) if isinstance(age, Span)]
-    return [names[low] if low == high else _UNKNOWN for low, high in np.searchsorted(edges, ages, "right")]
+    return [
+        names[low] if low == high else _UNKNOWN
+        for low, high in np.searchsorted(edges, list(map(as_span, ages)), "right")
+    ]
 
 
 def _groups(labels: Sequence[str], outcome: Flags, among: Flags) -> dict[str, Flags | None]:

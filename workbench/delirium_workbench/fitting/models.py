@@ -87,6 +87,8 @@ def fit_regression(
             used = np.unique(design.owners).tolist()
     kept = np.flatnonzero(np.isin(design.owners, used))
     fit = fit_logistic(design.matrix[:, kept], outcome)
+    if firth := bool(fit.unbounded):  # or a few patients would put "99 in 100" on a card
+        fit = fit_logistic(design.matrix[:, kept], outcome, firth=True)
     probabilities = fit.predict(design.matrix[:, kept])
     cut_off = cut_off_for(probabilities, outcome, flag_rate)
     written, coefficients = [], {}
@@ -98,7 +100,7 @@ def fit_regression(
         coefficients[f"{name}={level}" if level else name] = coefficient
     intercept, flagged = float(fit.coefficients[0]), probabilities >= cut_off
     summary = {"cues": [features.names[index] for index in used], "intercept": intercept, "coefficients": coefficients}
-    summary |= {"cut_off": cut_off, "train": Counts.of(flagged, outcome)._asdict()}
+    summary |= {"firth": firth, "cut_off": cut_off, "train": Counts.of(flagged, outcome)._asdict()}
     return Fitted(logistic_body(intercept, written, cut_off), used, flagged, probabilities, summary)
 
 

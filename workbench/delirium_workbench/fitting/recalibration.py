@@ -42,7 +42,7 @@ class Recalibration:
                 written["source"] = "middle"
                 self._written["sources"] |= _MIDDLE
         rows = read_rows(table, original.cues, vocabulary)
-        results = answer(rule_file.load(self._written, vocabulary), rows).results
+        results = answer(rule_file.load(self._written), rows).results
         usable = [
             index
             for index, result in enumerate(results)
@@ -102,9 +102,9 @@ class Recalibration:
         }
 
     def _judge(self, fitting: Indices, testing: Indices) -> Answers | None:
-        draft = self._draft("fold", self._fit(fitting)) | {"eligibility": []}
+        draft = {**self._draft("fold", self._fit(fitting)), "eligibility": []}
         try:
-            return answer(rule_file.load(draft, self._vocabulary), (self._rows[row] for row in testing))
+            return answer(rule_file.load(draft), (self._rows[row] for row in testing))
         except BadFile:
             return None
 

@@ -9,7 +9,7 @@ import yaml
 from numpy.random import Generator
 
 from delirium_rules.files import BadFile, File
-from delirium_rules.loader import read_rule
+from delirium_rules.loader import read_rule, read_vocabulary, shipped_vocabulary
 from delirium_rules.rule import Rule
 from delirium_rules.values import Span, Value, is_exact
 from delirium_rules.vocabulary import Vocabulary
@@ -73,8 +73,8 @@ class _Plain(yaml.SafeDumper):
         return True  # rule files may not have them
 
 
-def load(draft: Draft, vocabulary: Vocabulary) -> Rule:
-    return read_rule(File("The fitted rule", as_text(draft).encode()), vocabulary)
+def load(draft: Draft) -> Rule:
+    return read_rule(File("The fitted rule", as_text(draft).encode()), read_vocabulary(shipped_vocabulary()))
 
 
 def cross_validate(
@@ -105,8 +105,8 @@ def finish(draft: Draft, vocabulary: Vocabulary, rows: Sequence[Row], fitted: Fi
         "population": f"{size} rows of a local table, {events} of them with the outcome.",
         "accuracy": [accuracy],
     }
-    draft["examples"] = _examples(load(draft, vocabulary), rows)
-    rule = load(draft, vocabulary)
+    draft["examples"] = _examples(load(draft), rows)
+    rule = load(draft)
     _check(answer(rule, rows), rows, fitted, vocabulary)
     return RuleFile(as_text(draft), rule, vocabulary, rows, held_out)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from delirium_rules.loader import read_vocabulary, shipped_vocabulary
 from delirium_rules.values import Level, Span
 from delirium_rules.vocabulary import Cue, Vocabulary
 from delirium_workbench.answers import is_plausible, level_of
@@ -22,7 +23,11 @@ class Term:
 
     name: str
     cue: Cue
-    is_new: bool
+
+    @property
+    def is_new(self) -> bool:
+        """A rule file must declare it, even if another rule does so too."""
+        return self.name not in read_vocabulary(shipped_vocabulary())
 
     def among(self, texts: Iterable[str]) -> list[Level]:
         """The cue's levels that these cells mean, in the cue's order. Writing the rule reports a cell that is none."""
@@ -46,11 +51,11 @@ def name_columns(table: Table, features: Features, vocabulary: Vocabulary) -> li
         name, seen = slug(feature.name) or "cue", values[~np.isnan(values)]
         taken = {term.name for term in terms}
         if name in vocabulary and name not in taken and _is_mostly(vocabulary[name], feature, seen):
-            terms.append(Term(name, vocabulary[name], False))
+            terms.append(Term(name, vocabulary[name]))
             continue
         while name in vocabulary or name in taken:
             name += "_local"
-        terms.append(Term(name, _new_cue(table, feature, seen), True))
+        terms.append(Term(name, _new_cue(table, feature, seen)))
     return terms
 
 

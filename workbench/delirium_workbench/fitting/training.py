@@ -52,7 +52,6 @@ class Training:
             self._features = _fit_for_regression(table, self._features)
         self._terms = name_columns(table, self._features, vocabulary)
         self._vocabulary = {**vocabulary, **{term.name: term.cue for term in self._terms}}
-        self._shipped = vocabulary
         self.fitted = self._fit(np.arange(len(table)))
         self._note_limits()
 
@@ -76,8 +75,8 @@ class Training:
         if fitted.probabilities is not None:
             if min(table.outcome.sum(), (~table.outcome).sum()) < _EVENTS_PER_TERM * len(fitted.body["terms"]):
                 table.note(f"There are under {_EVENTS_PER_TERM} events for each term, so expect an overfitted model.")
-            if np.any(np.minimum(fitted.probabilities, 1 - fitted.probabilities) < 1e-6):
-                table.note("Some rows get a probability of 0 or 1: a cue is too rare, or gives the outcome away.")
+            if fitted.summary["firth"]:
+                table.note("A cue is rare, redundant or gives the outcome away, so the fit has Firth's penalty.")
 
     @cached_property
     def _eligibility(self) -> list[Draft]:
@@ -107,7 +106,7 @@ class Training:
     def _judge(self, fitting: Indices, testing: Indices) -> Answers | None:
         with suppress(BadFile):
             draft, rows = self._draft("fold", self._fit(fitting))
-            return answer(rule_file.load(draft, self._shipped), (rows[row] for row in testing))
+            return answer(rule_file.load(draft), (rows[row] for row in testing))
         return None
 
     def write(self, name: str) -> RuleFile:
@@ -115,7 +114,7 @@ class Training:
         table.require_both_outcomes(rule_file.FOLDS)
         draft, rows = self._draft(name, self.fitted)
         try:
-            empty = rule_file.load(draft, self._shipped).run(lambda cue: self._vocabulary[cue].unknown)
+            empty = rule_file.load(draft).run(lambda cue: self._vocabulary[cue].unknown)
         except BadFile:
             empty = None
         if not empty or len(empty.exits) == 1:
