@@ -53,6 +53,8 @@ class Reader:
     asa_notation: bool = False
     stated: bool = False
     """A stated cue's name says what unit a bare number is in."""
+    offsets: Mapping[str, float] = field(default_factory=dict)
+    """What to add after the factor, for a unit with another zero."""
 
     def read(self, measurement: Measurement) -> Reading:
         observation, when = measurement
@@ -126,7 +128,8 @@ class Reader:
             raise Unusable("the latest result has no value")
         if self.cue.range is None:
             return self._text(f"{quantity.value:g}")
-        number = round(quantity.value * self._factor(quantity), 9)
+        factor, offset = self.conversion(quantity)
+        number = round(quantity.value * factor + offset, 9)
         self._plausible(Span(number, number))
         whole = self.cue.kind == "integer"
         match quantity.comparator:
@@ -142,15 +145,16 @@ class Reader:
                 return self._plausible(Span(number + 1 if whole else nextafter(number, inf), self.cue.range[1]))
         raise Unusable("the latest result has an unknown comparator")
 
-    def _factor(self, quantity: Quantity) -> float:
+    def conversion(self, quantity: Quantity) -> tuple[float, float]:
+        """The factor and the offset to the cue's unit."""
         computable = quantity.code and self.systems.names.get(quantity.system or "") == "UCUM"
         spellings = [quantity.code] if computable else [quantity.code, quantity.unit]
         factors = self.units if self.cue.unit else {**_UNITLESS, **self.units}
         for spelling in [_ANNOTATION.sub("", s).strip() for s in spellings if s] or [""]:
             if spelling in factors:
-                return factors[spelling]
+                return factors[spelling], self.offsets.get(spelling, 0)
             if not spelling and self.stated:
-                return 1
+                return 1, 0
         raise Unusable("the latest result is in a unit that cannot be converted", ("unit", spelling))
 
     def _plausible(self, span: Span) -> Span:

@@ -22,6 +22,7 @@ from delirium_fhir.situation import Facts, Situation
 from delirium_fhir.stays import read_stays
 from delirium_rules.results import Outcome
 from delirium_rules.rulebook import Doubt, Rulebook, Verdict
+from delirium_rules.values import is_exact
 
 _RANK = {status: rank for rank, status in enumerate(get_args(Outcome))}
 
@@ -46,7 +47,7 @@ class Setup:
 
     @cached_property
     def observation_codes(self) -> frozenset[Code]:
-        mapped = (code for mapping in self.in_use for code in mapping.observation_codes())
+        mapped = (code for mapping in self.in_use for code in (*mapping.observation_codes(), *mapping.series_codes()))
         stated = (Code(STATED, mapping.cue) for mapping in self.in_use)
         return self.mappings.systems.leading_to(frozenset([*mapped, *stated]))
 
@@ -91,6 +92,7 @@ class Assessment:
             "cues": {name: vocabulary[name].to_json(finding.value) for name, finding in self.cues.items()},
             "results": self.verdict.results_json(),
             "gaps": [gap.text for gap in self.gaps],
+            "notes": {name: f.note for name, f in self.cues.items() if f.note and not is_exact(f.value)},
         }
 
 

@@ -14,7 +14,7 @@ from pydantic import PlainValidator, ValidationInfo
 
 from delirium_fhir.codes import Code, CodeSystems, CodeTable, Row
 from delirium_fhir.diagnoses import IGNORED, DiagnosisTable
-from delirium_fhir.kinds import base, course, diagnosis, observation, operation, patient, ratio, screen, stay
+from delirium_fhir.kinds import base, course, diagnosis, observation, operation, patient, ratio, screen, series, stay
 from delirium_fhir.procedures import ProcedureTable
 from delirium_fhir.value_sets import (
     TABLES,
@@ -29,6 +29,7 @@ from delirium_rules.vocabulary import Vocabulary
 
 KINDS: dict[str, type[base.Mapping]] = {
     "age": patient.Age,
+    "sex": patient.Sex,
     "phase": operation.Phase,
     "site": operation.Site,
     "flag": operation.Flag,
@@ -42,6 +43,9 @@ KINDS: dict[str, type[base.Mapping]] = {
     "intensive_care": stay.IntensiveCare,
     "ratio": ratio.Ratio,
     "screen": screen.Screens,
+    "vital_sign": series.VitalSign,
+    "ecg": series.Ecg,
+    "series": series.Statistic,
     "stated": base.Stated,
 }
 _PACKAGE = files("delirium_fhir")

@@ -11,7 +11,7 @@ from delirium_fhir import dates
 from delirium_fhir.chart import Chart
 from delirium_fhir.codes import STATED, Code, CodeSystems
 from delirium_fhir.findings import Evidence, Finding
-from delirium_fhir.resources import Observation, Resource
+from delirium_fhir.resources import Concept, Observation, Resource
 from delirium_rules.values import Span, Value, as_span, either, is_exact
 
 
@@ -35,6 +35,7 @@ class Observations:
         self._chart, self._systems, self._wanted = chart, systems, wanted
         self._by_code: dict[Code, list[Measurement]] = {}
         self._illegible: list[Measurement] = []
+        self._known: dict[tuple[str | None, str | None], frozenset[Code]] = {}
         bare = wanted.bare
         for observation in chart.record.of(Observation):
             concept = observation.code
@@ -56,7 +57,7 @@ class Observations:
 
     def _add(self, observation: Observation) -> None:
         chart, wanted = self._chart, self._wanted.codes
-        codes = wanted.intersection(self._systems.codes(observation.code))
+        codes = self._codes(observation.code)
         if not codes and observation.code:
             # A code without its system may be ours, or any other.
             loose = {coding.code for coding in observation.code.coding or () if not coding.system}
@@ -66,23 +67,35 @@ class Observations:
             chart.unreadable(observation, matters=False)
             return
         chart.check_status(observation)
-        start, end = chart.during(observation, observation.effective_period)
-        instant = chart.when(observation, observation.effective_date_time or observation.effective_instant)
-        issued = chart.when(observation, observation.issued)
-        when = instant or end or start or issued or dates.UNDATED
+        when = chart.when(observation, observation.effective_date_time or observation.effective_instant)
+        if observation.effective_period:
+            start, end = chart.during(observation, observation.effective_period)
+            when = when or ((start or end) if observation.value_sampled_data else (end or start))
+        issued = None if observation.issued is None else chart.when(observation, observation.issued)
+        when = when or issued or dates.UNDATED
         if issued and when.low > issued.high + dates.DAY:  # a mistyped year would stay the latest for ever
             observation.mark("date")
-        if chart.unreadable(observation, matters=not codes.isdisjoint(self._wanted.deciding)):
+        if observation.faults:
+            chart.unreadable(observation, matters=not codes.isdisjoint(self._wanted.deciding))
             when = dates.UNDATED
         elif observation.status == "registered" or (issued or when).low > chart.now:
             return
         for code in codes:
             self._by_code.setdefault(code, []).append(Measurement(observation, when))
 
+    def _codes(self, concept: Concept | None) -> frozenset[Code]:
+        """The wanted ones. They are remembered, as a monitor sends the same code every minute."""
+        if not concept or not concept.coding or len(concept.coding) > 1:
+            return self._wanted.codes.intersection(self._systems.codes(concept))
+        if (key := (concept.coding[0].system, concept.coding[0].code)) not in self._known:
+            self._known[key] = self._wanted.codes.intersection(self._systems.codes(concept))
+        return self._known[key]
+
     def coded(self, codes: Iterable[Code]) -> list[Measurement]:
         """Those with one of the codes, and those whose code cannot be read and so may be one."""
-        found = {id(m.resource): m for code in codes for m in self._by_code.get(code, ())}
-        return [*found.values(), *self._illegible]
+        found = [self._by_code[code] for code in codes if code in self._by_code]
+        once = found[0] if len(found) == 1 else {id(m.resource): m for some in found for m in some}.values()
+        return [*once, *self._illegible]
 
     def stating(self, cue: str) -> Sequence[Measurement]:
         return self._by_code.get(Code(STATED, cue), ())

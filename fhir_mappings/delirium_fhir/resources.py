@@ -83,6 +83,15 @@ class Range(Element):
     high: Quantity | None = None
 
 
+class SampledData(Element):
+    origin: Quantity | None = None
+    period: float | None = None
+    """Milliseconds from one sample to the next."""
+    factor: float | None = None
+    dimensions: int | None = None
+    data: str | None = None
+
+
 class Meta(Element):
     version_id: str | None = None
     last_updated: str | None = None
@@ -173,6 +182,7 @@ class Component(Element):
     value_integer: float | None = None
     value_boolean: bool | None = None
     value_range: Range | None = None
+    value_sampled_data: SampledData | None = None
     data_absent_reason: Concept | None = None
 
 
@@ -188,6 +198,7 @@ class Observation(Coded):
     value_integer: float | None = None  # tables export 2 as 2.0
     value_boolean: bool | None = None
     value_range: Range | None = None
+    value_sampled_data: SampledData | None = None
     data_absent_reason: Concept | None = None
     part_of: References = None
     based_on: References = None

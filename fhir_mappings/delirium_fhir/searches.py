@@ -1,17 +1,24 @@
 """The FHIR queries that a setup needs, and their results put together as a record."""
 
 import re
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import NamedTuple
 from urllib.parse import quote
 
+from delirium_fhir import dates
 from delirium_fhir.assessment import Setup
+from delirium_fhir.codes import Code
 from delirium_fhir.decoding import Page
+from delirium_fhir.kinds.series import Windowed
 from delirium_fhir.record import Record
 from delirium_fhir.resources import Medication, MedicationUse, Patient, Resource
 
 PATIENT_TOKEN = "{{context.patientId}}"
+RECENT_TOKEN = "{{today() - 1 days}}"
+"""A client that cannot fill it leaves the search to us."""
 # Looser than FHIR's, which Epic's ids break, but with nothing that could change a query.
 ID = re.compile(r"(?!\.+\Z)[^\s\x00-\x1f\x7f,/?#&|$\\%]{1,512}")
 _PAGE = "_count=200"  # Oracle's largest
@@ -20,25 +27,50 @@ _PAGE = "_count=200"  # Oracle's largest
 class Search(NamedTuple):
     kind: str
     template: str
+    recent_seconds: float = 0
+    """How far back it reaches, if it has a date."""
 
     def url(self, patient: str) -> str:
-        return self.template.replace(PATIENT_TOKEN, quote(patient, safe=""))
+        """A live server is only ever asked about the present, so this may read the clock."""
+        url = self.template
+        if self.recent_seconds:
+            since = datetime.fromtimestamp(int(time.time() - self.recent_seconds), UTC)
+            url = url.replace(RECENT_TOKEN, dates.iso(since))
+        return url.replace(PATIENT_TOKEN, quote(patient, safe=""))
 
 
 def _search(kind: str, *filters: str) -> Search:
     return Search(kind, "&".join([f"{kind}?patient={PATIENT_TOKEN}", *filters, _PAGE]))
 
 
+def _observations(setup: Setup, codes: Iterable[Code], *filters: str) -> Search:
+    tokens = sorted(map(setup.mappings.systems.token, codes))
+    return _search("Observation", "code=" + ",".join(quote(token, safe=":/") for token in tokens), *filters)
+
+
 def searches(setup: Setup) -> dict[str, Search]:
-    """By prefetch key. Dates are filtered after receipt, since some clients cannot fill `today()`."""
-    tokens = sorted(setup.mappings.systems.token(code) for code in setup.observation_codes)
+    """
+    By prefetch key. Dates are filtered after receipt, since some clients cannot fill `today()`. Signals are the
+    exception, as a stay holds thousands of readings; they are asked for only if a cue in use needs them.
+    """
+    signals = [mapping for mapping in setup.in_use if isinstance(mapping, Windowed)]
+    leading_to = setup.mappings.systems.leading_to
+    recent, frequent = {}, set[Code]()
+    for key in sorted({signal.SEARCH for signal in signals}):
+        alike = [signal for signal in signals if key == signal.SEARCH]
+        frequent |= (codes := leading_to(frozenset(code for signal in alike for code in signal.series_codes())))
+        # Twice the window, for a recording that began before it and runs into it.
+        reach = 2 * 60 * max(signal.window_minutes for signal in alike)
+        recent[key] = _observations(setup, codes, f"date=ge{RECENT_TOKEN}")._replace(recent_seconds=reach)
+    frequent -= leading_to(frozenset(code for mapping in setup.in_use for code in mapping.observation_codes()))
     return {
         "patient": Search("Patient", f"Patient/{PATIENT_TOKEN}"),
         "conditions": _search("Condition"),
-        "observations": _search("Observation", "code=" + ",".join(quote(token, safe=":/") for token in tokens)),
+        "observations": _observations(setup, setup.observation_codes - frequent),
         "procedures": _search("Procedure"),
         "orders": _search("ServiceRequest"),
         "encounters": _search("Encounter"),
+        **recent,
     }
 
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from delirium_fhir.answers import Reader
 from delirium_fhir.chart import Chart
 from delirium_fhir.codes import CodeSystems, CodeTable
 from delirium_fhir.diagnoses import Diagnosis
-from delirium_fhir.findings import Finding
+from delirium_fhir.findings import Evidence, Finding
 from delirium_fhir.observations import Observations
 from delirium_fhir.operations import Operation, Windows
 from delirium_fhir.procedures import Act
 from delirium_fhir.screens import ScreenResult
+from delirium_fhir.signals.series import Series
 from delirium_fhir.stays import Stay
 from delirium_rules.values import Value
 from delirium_rules.vocabulary import Vocabulary
@@ -23,6 +24,12 @@ class Finder(Protocol):
 
     @property
     def reader(self) -> Reader: ...
+
+
+class Gathered(NamedTuple):
+    series: Series | None
+    evidence: tuple[Evidence, ...]
+    why_not: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +44,8 @@ class Facts:
     windows: Windows
     systems: CodeSystems
     places: CodeTable
+    series: dict[str, Gathered] = field(default_factory=dict)
+    """The signals read so far."""
 
 
 @dataclass(slots=True)

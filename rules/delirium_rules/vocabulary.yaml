@@ -77,3 +77,66 @@ highest_urea: {label: Highest urea in 24 hours, kind: number, range: [0, 120], u
 urea: {label: Urea, kind: number, range: [0, 120], unit: mmol/L}
 bun_creatinine_ratio: {label: BUN-to-creatinine ratio, kind: number, range: [0, 200]}
 mean_arterial_pressure: {label: Mean arterial pressure, kind: number, range: [20, 200], unit: mmHg}
+
+# At admission, for the method of Kim 2025. No shipped rule uses these cues, or any below.
+sex: {label: Sex, kind: category, values: {female: female, male: male}}
+alcohol_drinks_per_day: {label: Alcohol, kind: number, range: [0, 50], unit: drinks a day}
+nihss: {label: NIHSS, kind: integer, range: [0, 42]}
+hba1c: {label: HbA1c, kind: number, range: [2, 25], unit: "%"}
+prothrombin_time: {label: Prothrombin time, kind: number, range: [5, 200], unit: s}
+d_dimer: {label: D-dimer, kind: number, range: [0, 200000], unit: ng/mL FEU}
+haemoglobin: {label: Haemoglobin, kind: number, range: [2, 26], unit: g/dL}
+
+# Vital signs: the last reading, and statistics of the last 2 hours. A reading outside the range is an artefact.
+heart_rate: {label: Heart rate, kind: number, range: [20, 250], unit: /min}
+heart_rate_mean: {label: Heart rate mean, kind: number, range: [20, 250], unit: /min}
+heart_rate_sd: {label: Heart rate SD, kind: number, range: [0, 60], unit: /min}
+heart_rate_sd1: {label: Heart rate SD1, kind: number, range: [0, 60], unit: /min}
+heart_rate_sd2: {label: Heart rate SD2, kind: number, range: [0, 85], unit: /min}
+heart_rate_sample_entropy: {label: Heart rate sample entropy, kind: number, range: [0, 6]}
+heart_rate_dfa: {label: Heart rate DFA exponent, kind: number, range: [-0.5, 3]}
+respiratory_rate: {label: Respiratory rate, kind: number, range: [1, 80], unit: /min}
+respiratory_rate_mean: {label: Respiratory rate mean, kind: number, range: [1, 80], unit: /min}
+respiratory_rate_sd: {label: Respiratory rate SD, kind: number, range: [0, 25], unit: /min}
+respiratory_rate_sd1: {label: Respiratory rate SD1, kind: number, range: [0, 25], unit: /min}
+respiratory_rate_sd2: {label: Respiratory rate SD2, kind: number, range: [0, 35], unit: /min}
+respiratory_rate_sample_entropy: {label: Respiratory rate sample entropy, kind: number, range: [0, 6]}
+respiratory_rate_dfa: {label: Respiratory rate DFA exponent, kind: number, range: [-0.5, 3]}
+spo2: {label: SpO2, kind: number, range: [30, 100], unit: "%"}
+spo2_mean: {label: SpO2 mean, kind: number, range: [30, 100], unit: "%"}
+spo2_sd: {label: SpO2 SD, kind: number, range: [0, 25], unit: "%"}
+spo2_sd1: {label: SpO2 SD1, kind: number, range: [0, 25], unit: "%"}
+spo2_sd2: {label: SpO2 SD2, kind: number, range: [0, 35], unit: "%"}
+spo2_sample_entropy: {label: SpO2 sample entropy, kind: number, range: [0, 6]}
+spo2_dfa: {label: SpO2 DFA exponent, kind: number, range: [-0.5, 3]}
+systolic_bp: {label: Systolic pressure, kind: number, range: [30, 300], unit: mmHg}
+systolic_bp_mean: {label: Systolic pressure mean, kind: number, range: [30, 300], unit: mmHg}
+systolic_bp_sd: {label: Systolic pressure SD, kind: number, range: [0, 70], unit: mmHg}
+systolic_bp_sd1: {label: Systolic pressure SD1, kind: number, range: [0, 70], unit: mmHg}
+systolic_bp_sd2: {label: Systolic pressure SD2, kind: number, range: [0, 100], unit: mmHg}
+systolic_bp_sample_entropy: {label: Systolic pressure sample entropy, kind: number, range: [0, 6]}
+systolic_bp_dfa: {label: Systolic pressure DFA exponent, kind: number, range: [-0.5, 3]}
+diastolic_bp: {label: Diastolic pressure, kind: number, range: [10, 200], unit: mmHg}
+diastolic_bp_mean: {label: Diastolic pressure mean, kind: number, range: [10, 200], unit: mmHg}
+diastolic_bp_sd: {label: Diastolic pressure SD, kind: number, range: [0, 50], unit: mmHg}
+diastolic_bp_sd1: {label: Diastolic pressure SD1, kind: number, range: [0, 50], unit: mmHg}
+diastolic_bp_sd2: {label: Diastolic pressure SD2, kind: number, range: [0, 70], unit: mmHg}
+diastolic_bp_sample_entropy: {label: Diastolic pressure sample entropy, kind: number, range: [0, 6]}
+diastolic_bp_dfa: {label: Diastolic pressure DFA exponent, kind: number, range: [-0.5, 3]}
+temperature: {label: Temperature, kind: number, range: [30, 44], unit: °C}
+temperature_mean: {label: Temperature mean, kind: number, range: [30, 44], unit: °C}
+temperature_sd: {label: Temperature SD, kind: number, range: [0, 4], unit: °C}
+
+# Heart-rate variability, from the normal-to-normal (NN) intervals in the last 30 minutes of an ECG.
+ecg: {label: ECG of normal beats, kind: number, range: [0, 720], unit: min}
+hrv_mean_nn: {label: Mean NN interval, kind: number, range: [250, 2500], unit: ms}
+hrv_sdnn: {label: SDNN, kind: number, range: [0, 400], unit: ms}
+hrv_rmssd: {label: RMSSD, kind: number, range: [0, 400], unit: ms}
+hrv_pnn50: {label: NN intervals that change by over 50 ms, kind: number, range: [0, 100], unit: "%"}
+hrv_lf: {label: HRV low-frequency power, kind: number, range: [0, 50000], unit: ms²}
+hrv_hf: {label: HRV high-frequency power, kind: number, range: [0, 50000], unit: ms²}
+hrv_lf_hf: {label: HRV low-to-high ratio, kind: number, range: [0, 100]}
+hrv_sd1: {label: HRV SD1, kind: number, range: [0, 300], unit: ms}
+hrv_sd2: {label: HRV SD2, kind: number, range: [0, 600], unit: ms}
+hrv_sample_entropy: {label: HRV sample entropy, kind: number, range: [0, 6]}
+hrv_dfa: {label: HRV DFA exponent, kind: number, range: [-0.5, 3]}

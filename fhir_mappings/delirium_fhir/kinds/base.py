@@ -58,10 +58,13 @@ class Mapping(Model):
     within_days: Positive = 90
     """How long a result or a stated value lasts."""
     units: dict[str, Positive] = {}
+    offsets: dict[str, float] = {}
+    """What to add after a unit's factor, as for degrees Fahrenheit."""
 
     @model_validator(mode="after")
     def _compile(self, info: ValidationInfo) -> Self:
-        self.__dict__["reader"] = self.make_reader(Reader(vocabulary_of(info)[self.cue], systems_of(info), self.units))
+        reader = Reader(vocabulary_of(info)[self.cue], systems_of(info), self.units, offsets=self.offsets)
+        self.__dict__["reader"] = self.make_reader(reader)
         return self
 
     def make_reader(self, reader: Reader) -> Reader:
@@ -84,6 +87,10 @@ class Mapping(Model):
         return ()
 
     def observation_codes(self) -> Iterable[Code]:
+        return ()
+
+    def series_codes(self) -> Iterable[Code]:
+        """Those of Observations so frequent that only the recent ones are fetched."""
         return ()
 
     def procedure_rows(self) -> Iterable[Row]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from math import inf
 from typing import Annotated, Literal, Self
 
 from pydantic import ValidationInfo, WithJsonSchema, field_validator, model_validator
@@ -48,7 +49,10 @@ class LatestObservation(Mapping):
     kind: Literal["observation"]
     codes: tuple[CodeField, ...] = ()
     related: tuple[OtherUnits, ...] = ()
-    pick: Literal["latest", "highest"] = "latest"
+    pick: Literal["latest", "highest", "admission"] = "latest"
+    """`admission`: the first of the current stay, or else the latest."""
+    before_admission_hours: Positive | None = None
+    """How long before the stay began a result already belongs to it, as those of an emergency department do."""
     answers: dict[str, Text] = {}
     """What coded answers (`system|code`) and charted words mean."""
     notation: Literal["asa"] | None = None
@@ -94,6 +98,8 @@ class LatestObservation(Mapping):
         readings, since, operation = self.readings(situation), self.since(situation), situation.operation
         if self.pick == "highest" and (found := highest(readings, self.unknown, since)):
             return found
+        if self.pick == "admission":
+            readings = self._up_to_admission(readings, situation)
         if self.about != "baseline" or not operation:
             return latest(readings, self.unknown, since)
         began = operation.began
@@ -105,6 +111,15 @@ class LatestObservation(Mapping):
             baseline = Finding(either(baseline.value, perhaps.value), perhaps.evidence, note, last)
         after = [reading for reading in readings if reading.when.low >= operation.surely_begun]
         return replace(baseline, later=latest(after, self.unknown, since)) if after else baseline
+
+    def _up_to_admission(self, readings: list[Reading], situation: Situation) -> list[Reading]:
+        """Leaves out what came after the stay's first result, which is then the latest."""
+        began = min((stay.period.low for stay in situation.facts.stays if stay.current), default=-inf)
+        if began == -inf:
+            return readings
+        start = began - (self.before_admission_hours or 0) * dates.HOUR
+        first = min((r.when.high for r in readings if r.when.low >= start and not r.doubtful), default=inf)
+        return [reading for reading in readings if reading.when.low <= first]
 
     def readings(self, situation: Situation) -> list[Reading]:
         facts, operation = situation.facts, situation.operation

@@ -27,3 +27,16 @@ class Age(Mapping):
         if not self.reader.cue.allows(age):
             return Finding(self.unknown, evidence, "the date of birth is implausible")
         return Finding(age, evidence, "" if age.low == age.high else "the date of birth is incomplete")
+
+
+class Sex(Mapping):
+    """Patient.gender is administrative, so a site that records sex apart from it should state the cue."""
+
+    kind: Literal["sex"]
+
+    def compute(self, situation: Situation) -> Finding:
+        patient = situation.facts.chart.record.patient
+        evidence = (Evidence(patient, None),)
+        if patient.modifier_extension or not patient.gender or patient.gender not in self.reader.cue.values:
+            return Finding(self.unknown, evidence, "not recorded as female or male")
+        return Finding(frozenset({patient.gender}), evidence)
