@@ -66,8 +66,8 @@ def _summary(coverage: Coverage) -> Iterator[str]:
         yield f"Undetermined: {undetermined} of them ({undetermined / fired:.0%})."
     ranked = sorted(coverage.needed, key=lambda cue: (coverage.needed_alone[cue], coverage.needed[cue]), reverse=True)
     for cue in ranked[:3]:
-        best = " It would cut that share most." if cue == ranked[0] else ""
-        yield f"{cue} is needed for {coverage.needed[cue]}, and is all that {coverage.needed_alone[cue]} lack.{best}"
+        lead = f"Collecting {cue} would cut that most: it" if cue == ranked[0] else cue
+        yield f"{lead} is needed for {coverage.needed[cue]}, of whom {coverage.needed_alone[cue]} lack nothing else."
 
 
 def _cue_rows(coverage: Coverage) -> Iterator[tuple[str, ...]]:

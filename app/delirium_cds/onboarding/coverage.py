@@ -69,12 +69,11 @@ class Coverage:
             readings = mapping.readings(situation) if isinstance(mapping, LatestObservation) else ()
             own = (reading.unmapped for reading in readings if reading.unmapped)
             self.unmapped.update(Unmapped(kind, spelling, mapping.cue) for kind, spelling in own)
-        for place in (p for stay in facts.stays for p in stay.places) if "icu_admission" in cues else ():
+        units = setup.mappings.cues["icu_admission"]
+        for place in (p for stay in facts.stays for p in stay.places) if not getattr(units, "names", ()) else ():
             location = facts.chart.record.resolve(place.reference, Location)
-            if (name := (location and location.name) or place.reference.display or "") and not (
-                location and location.type
-            ):
-                self.unmapped[Unmapped("place", name)] += not is_exact(cues["icu_admission"][0])
+            if (name := (location and location.name) or place.reference.display) and not (location and location.type):
+                self.unmapped[Unmapped("place", name)] += 1
 
     def _tally(self, kind: str, concepts: Iterable[Concept | None]) -> None:
         """By first coding. Each distinct one is looked up once, at the end."""
@@ -106,7 +105,6 @@ class Coverage:
                 self.unmapped[item] += count
                 wording = next(iter(self._wordings[key].wordings), "")
                 self.displays.setdefault(item, f"{kind} codes such as {code}" if item.kind == "system" else wording)
-        self.unmapped = +self.unmapped
 
     def ranked(self, kind: str) -> list[tuple[Unmapped, int, str]]:
         return [

@@ -47,7 +47,7 @@ def read_moment(text: str, order: str | None, zone: tzinfo) -> datetime | date:
     if len(early) > 1:
         raise ValueError(f'"{text}" is ambiguous: either number may be the month. Set feed.date_order in site.yaml.')
     moment = early.pop()
-    return moment if moment in late else moment.date()
+    return moment.replace(tzinfo=moment.tzinfo or zone) if moment in late else moment.date()
 
 
 def _no_names(name: str | None, offset: int | None) -> int | None:
@@ -144,5 +144,6 @@ def _read_line(site: Site, line: Line, cells: dict[str, str], user: str, now: da
         elif (value := mappings[cue].stated_as(text)) is None:
             yield f'{cue}: "{text[:40]}" is not a possible value. Correct it, or map it under `answers`.'
         else:
-            meaning = [subject, cue, effective, sorted(value), text.lower().endswith("e") and cue == "asa_class"]
+            emergency = cue == "asa_class" and text.lower().endswith("e")
+            meaning = [subject, cue, effective, mappings[cue].reader.cue.to_json(value), emergency]
             yield Entry(sha256(repr(meaning).encode()).hexdigest()[:32], subject, cue, text, effective, None, now, user)

@@ -1,7 +1,7 @@
 """Stated values: what clinicians enter and feeds load. They join the record as Observations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -14,6 +14,7 @@ from delirium_fhir.codes import STATED
 from delirium_fhir.resources import Coding, Concept, Identifier, Observation, Patient, Reference
 
 _BATCH = 200
+_CORRECTION = "a later correction"
 STANDING = (
     select(*entries.c["id", "cue", "value", "effective", "operation"])
     .outerjoin(withdrawals)
@@ -57,6 +58,9 @@ def add(database: Database, new: Sequence[Entry]) -> int:
     """How many were not there before. One that corrects an earlier entry for the same moment withdraws it."""
     same_moment = [entries.c[name] == bindparam(name) for name in ("subject", "cue", "effective")]
     earlier, added = select(entries.c.id).where(*same_moment), 0
+    with database.reading() as connection:
+        replaced = set(connection.scalars(select(withdrawals.c.entry).where(withdrawals.c.user == _CORRECTION)))
+    new = [_renewed(entry, replaced) for entry in new]
     given = {entry.id for entry in new}
     insert = database.insert_new(entries)
     for start in range(0, len(new), _BATCH):  # in steps short enough not to hold up a hook call
@@ -65,8 +69,15 @@ def add(database: Database, new: Sequence[Entry]) -> int:
                 if connection.execute(insert, vars(entry)).first():
                     added += 1
                     for corrected in set(connection.execute(earlier, vars(entry)).scalars()) - given:
-                        _withdraw(database, connection, corrected, entry.at, entry.user)
+                        _withdraw(database, connection, corrected, entry.at, _CORRECTION)
     return added
+
+
+def _renewed(entry: Entry, replaced: set[str]) -> Entry:
+    """A correction can itself be corrected back. What a clinician withdrew stays withdrawn."""
+    while entry.id in replaced:
+        entry = replace(entry, id=entry.id + "a")
+    return entry
 
 
 def _withdraw(database: Database, connection: Connection, entry: str, now: datetime, user: str) -> None:

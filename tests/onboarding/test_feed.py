@@ -1,0 +1,130 @@
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from delirium_cds.onboarding.feed import read_feed, read_moment
+from delirium_cds.site import load_site
+from delirium_rules.files import BadFile, File
+from tests.support.hospital import today, topics
+from tests.support.programs import cli
+from tools.synthetic import KNEE, NOW
+
+BERLIN = ZoneInfo("Europe/Berlin")
+MORNING = datetime(2026, 2, 1, 9, 30, tzinfo=BERLIN)
+CLEAN = "mrn,time,asa_class,blood_loss_ml\n007,2026-02-01T09:30:00+01:00,3,400.5\n"
+
+
+@pytest.fixture
+def read(hospital):
+    def feed(text, **settings):
+        hospital.configure(identifier_system="urn:mrn", time_zone="Europe/Berlin", **settings)
+        return read_feed(
+            load_site(hospital.folder), File("a.csv", text.encode() if isinstance(text, str) else text), NOW
+        )
+
+    return feed
+
+
+@pytest.mark.parametrize(
+    ("text", "order", "moment"),
+    [
+        *[
+            (text, None, MORNING)
+            for text in (
+                "2026-02-01 09:30",
+                "2026/2/1 9:30:00",
+                "1.2.2026 09:30",
+                "1 Feb 2026 9:30 AM",
+                "2026-02-01T08:30Z",
+            )
+        ],
+        ("01/02/2026 09:30", "day_first", MORNING),
+        ("2/1/26 9:30 am", "month_first", MORNING),
+        ("2026-02-01 09:30", "day_first", MORNING),
+        ("13/02/2026", None, date(2026, 2, 13)),
+        ("02/02/2026", None, date(2026, 2, 2)),
+    ],
+)
+def test_dates_as_people_write_them(text, order, moment):
+    assert read_moment(text, order, BERLIN) == moment
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("01/02/2026", "ambiguous"),
+        ("01-02-26 09:30", "ambiguous"),
+        *[(t, "not a whole date") for t in ("09:30", "Feb 2026", "46054", "2026-02-01 09:30 CET", "31.02.2026")],
+    ],
+)
+def test_a_date_that_is_ambiguous_or_partial_is_refused_by_name(text, words):
+    with pytest.raises(ValueError, match=words) as refusal:
+        read_moment(text, None, BERLIN)
+    assert text in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "Export für März;;;\r\n\r\nMRN; Time ;ASA Class;Blood Loss\r\n007;01.02.2026 09:30;III;400,5\r\n;;;\r\n".encode(
+            "cp1252"
+        ),
+        'mrn\tdate\ttime\tasa\tblood_loss_ml\n="007"\t2026-02-01\t09:30\t3.0\t0.4005 L\n'.encode("utf-16"),
+        'sep=,\n"mrn","time","asa_class","blood_loss_ml","mmse"\n"007","1 Feb 2026 09:30","3","400,5","NA"\n',
+    ],
+)
+def test_a_file_as_spreadsheets_save_it_gives_the_same_entries(read, saved):
+    clean = [entry.id for entry in read(CLEAN).entries]
+    assert (len(clean), [entry.id for entry in read(saved).entries], read(saved).faults) == (2, clean, [])
+
+
+def test_bad_rows_are_reported_by_line_and_the_rest_load(read):
+    bad = [
+        "008,01/02/2026,3,",
+        "009,2026-02-01,9,100",
+        ",2026-02-01,3,",
+        "010,2026-02-01,3,1.200",
+        "011,2062-02-01,3,",
+        "1.2E+11,2026-02-01,3,",
+        "012,2026-02-01,3,400,5",
+    ]
+    feed = read(CLEAN + "\n".join(bad))
+    assert [fault.split(":")[1] for fault in feed.faults] == list("3456789")
+    assert [(entry.subject[-3:], entry.cue) for entry in feed.entries[2:]] == [
+        ("009", "blood_loss_ml"),
+        ("010", "asa_class"),
+    ]
+
+
+def test_a_sites_own_headings_and_two_times(read):
+    columns = {"Fall-Nr.": "mrn", "Beginn": "anaesthesia_start", "Ende": "anaesthesia_end"}
+    feed = read("Fall-Nr.;Beginn;Ende;Saal\n007;1.2.2026 23:00;2.2.2026 05:40;3", feed={"columns": columns})
+    assert ([(entry.cue, entry.value) for entry in feed.entries], feed.ignored) == (
+        [("anaesthesia_minutes", "400")],
+        ["saal"],
+    )
+    with pytest.raises(BadFile, match="no column names a cue"):
+        read("mrn,time,other\n")
+
+
+def test_a_feed_reaches_the_hooks_loads_once_and_can_be_corrected(stored_hospital):
+    hospital, case = (
+        stored_hospital,
+        today(70, identifier=[{"system": "urn:mrn", "value": "007"}]).assessed().procedure(KNEE),
+    )
+    hospital.configure(identifier_system="urn:mrn")
+
+    def load(minutes):
+        hospital.write("feed.csv", f"mrn,time,anaesthesia_minutes\n007,{case.ago(1)},{minutes}\n008,never,1")
+        run = cli("feed", hospital.folder / "feed.csv", "--site", hospital.folder)
+        assert (run.returncode, "feed.csv:3" in run.stderr) == (3, True)
+        return run.stdout.split(": ")[1].split(",")[0], topics(hospital.view(case))
+
+    assert topics(hospital.view(case)) == ["deliriumUndetermined"]
+    assert [load(400), load(400), load(140), load(400)] == [
+        ("1 new", ["deliriumAtRisk"]),
+        ("0 new", ["deliriumAtRisk"]),
+        ("1 new", ["deliriumNotFlagged"]),
+        ("1 new", ["deliriumAtRisk"]),
+    ]
