@@ -10,11 +10,14 @@ from flask import Blueprint, Response, abort, g, request
 from msgspec import json
 
 from delirium_hooks import messages
+from delirium_hooks.allowance import Allowance
 from delirium_hooks.callers import Client, Untrusted, verify
 from delirium_hooks.messages import Refusal
 from delirium_hooks.service import HOOKS, Hook, Memory, Service
 
 MAX_BODY = 32 * 2**20
+MAX_VALUES = 2_000_000
+"""A body of tiny JSON values would take twenty times its size in memory."""
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +28,8 @@ def respond(body: Any, status: int = 200) -> Response:
 
 def _body() -> bytes:
     request.max_content_length = MAX_BODY + 1  # a chunked body is silently cut at this limit
-    if len(body := request.get_data(cache=False)) > MAX_BODY:
+    body = request.get_data(cache=False)
+    if len(body) > MAX_BODY or (len(body) > MAX_VALUES and body.count(b",") > MAX_VALUES):
         abort(413)
     return body
 
@@ -38,13 +42,15 @@ def _hook(service_id: str) -> Hook:
 
 def hooks_blueprint(current: Callable[[], Service], memory: Memory) -> Blueprint:
     """`current` is asked once a request, so that a change of settings never splits a call."""
-    routes = Blueprint("hooks", __name__)
+    routes, allowance = Blueprint("hooks", __name__), Allowance()
 
     def authenticate(service: Service) -> Client | None:
         if service.clients is None:
             return None
         try:
             token = verify(request.headers.get("Authorization", ""), service.public_url + request.path, service.clients)
+            if not allowance.spend(token.client.issuer, service.calls_per_minute, time.monotonic()):
+                raise Refusal(429, "throttled", "This client has made too many calls in one minute.")
             if not memory.first_use(token, datetime.now(UTC)):
                 raise Untrusted("jti was used before")
         except Untrusted as failure:

@@ -84,6 +84,7 @@ class Service:
     cors_origins: Collection[str]
     deadline_seconds: float
     override_hours: float
+    calls_per_minute: float
     silent: bool
     launchable: bool
     """Whether the patient page can be opened by SMART launch."""

@@ -18,6 +18,9 @@ _TYPES: dict[str, type[r.Resource]] = {
     )
 }
 UNDECODABLE = (DecodeError, UnicodeDecodeError, RecursionError)
+MAX_RESOURCES = 250_000
+"""In one document, and in one search."""
+MAX_NESTED_BUNDLES = 4
 
 # Issue codes with which a server says that it held results back; 4119 is Epic's.
 _HELD_BACK = {"incomplete", "too-costly", "timeout", "throttled", "suppressed", "forbidden", "security", "4119"}
@@ -99,7 +102,11 @@ def to_page(resource: r.Resource | None, document: bytes | Raw) -> Page:
     return page
 
 
-def _unpack(bundle: r.Bundle, page: Page) -> None:
+def _unpack(bundle: r.Bundle, page: Page, depth: int = 1) -> None:
+    if len(page.resources) + page.skipped + len(bundle.entry or ()) > MAX_RESOURCES:
+        raise NotFhir(f"over {MAX_RESOURCES:,} resources in one Bundle")
+    if depth > MAX_NESTED_BUNDLES:
+        raise NotFhir(f"Bundles nested over {MAX_NESTED_BUNDLES} deep")
     page.links |= {link.relation: link.url for link in bundle.link or ()}
     if bundle.faults:
         page.problem = "came back damaged"
@@ -111,7 +118,7 @@ def _unpack(bundle: r.Bundle, page: Page) -> None:
             if resource is None:
                 page.skipped += 1
             elif type(resource) is r.Bundle:
-                _unpack(resource, page)
+                _unpack(resource, page, depth + 1)
             elif type(resource) is r.OperationOutcome:
                 page.problem = "was reported incomplete" if holds_back(resource) else page.problem
             else:

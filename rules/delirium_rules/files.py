@@ -14,6 +14,7 @@ from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
 T = TypeVar("T")
 Place = tuple[str | int, ...]
+MAX_DEPTH = 20
 
 
 class BadFile(Exception):
@@ -129,6 +130,8 @@ class Document:
                 return node.value
             if id(node) in seen:  # nested aliases can expand to any size
                 raise BadFile(f"{file.name}:{lines[place]}: aliases are not supported. Write the value out.")
+            if len(place) > MAX_DEPTH:
+                raise BadFile(f"{file.name}:{lines[place]}: nested over {MAX_DEPTH} deep. Check the brackets.")
             seen.add(id(node))
             if isinstance(node, yaml.SequenceNode):
                 return [plain(item, (*place, index)) for index, item in enumerate(node.value)]

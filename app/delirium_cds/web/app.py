@@ -61,6 +61,8 @@ def _refuse(error: Exception) -> Response:
     response = respond(refusal.to_json(), refusal.status)
     if refusal.status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
+    if refusal.status == 429:
+        response.headers["Retry-After"] = "60"
     return response
 
 

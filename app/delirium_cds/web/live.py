@@ -55,6 +55,7 @@ def build_service(site: Site, *, open_to_all: bool = False) -> Service:
         settings.cors_origins,
         settings.deadline_seconds,
         settings.override_hours,
+        settings.calls_per_minute,
         settings.silent,
         launchable=bool(settings.smart),
     )

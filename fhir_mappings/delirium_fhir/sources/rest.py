@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 
 import requests
 
-from delirium_fhir.decoding import NotFhir, Page, decode
+from delirium_fhir.decoding import MAX_RESOURCES, NotFhir, Page, decode
 from delirium_fhir.searches import Results
 from delirium_fhir.sources.addresses import is_beneath, origin
 from delirium_fhir.sources.http import FetchFailed, Reply, exchange
@@ -58,6 +58,8 @@ class Server:
                 link = results.next or query
                 if link in followed or len(followed) == MAX_PAGES:
                     raise FetchFailed("never came to its last page")
+                if len(results.resources) > MAX_RESOURCES:
+                    raise FetchFailed("returned too much")
                 followed.add(link)
                 url, page = self.get(link, deadline, url)
                 results.add(page)
