@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := tests/peers/node_modules/.package-lock.json
 
-.PHONY: demo test check bench verify generated
+.PHONY: demo test check installs bench verify generated
 
 demo: .venv/installed
 	$(BIN)/delirium-cds demo $(if $(PORT),--port $(PORT))
@@ -17,10 +17,19 @@ check: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed
+# From the sdist and from git, outside the checkout, with no extras. PYTHONS names the interpreters.
+installs: .venv/installed
+	$(BIN)/python -m tools.try_installs $(or $(PYTHONS),$(PYTHON))
+
+bench: .venv/installed benchmarks/cql/node_modules/.package-lock.json
 	$(BIN)/python -m benchmarks
 
-verify: check test bench
+# What takes too long for CI. It needs DELIRIUM_CDS_REFERENCE.
+verify: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt atheris==3.0.0 pycomorb==1.20261001.1
+	$(BIN)/python tools/compare_charlson.py $(BIN)/delirium-cds "$$DELIRIUM_CDS_REFERENCE/data/mimic-iv-demo-fhir"
+	$(BIN)/python -m tools.plant_faults
+	$(BIN)/python -m tools.fuzz -max_total_time=300
 
 # The sample patients and the reference pages. A test fails when they are stale.
 generated: .venv/installed
@@ -32,5 +41,5 @@ generated: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-$(PEERS): tests/peers/package-lock.json
-	cd tests/peers && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
