@@ -1,8 +1,6 @@
 """Screening 1,000 patients from a server that takes 50 ms a request, and showing a board of 60 beds."""
 
 import json
-import os
-import subprocess
 import time
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
@@ -14,11 +12,10 @@ from urllib.parse import parse_qs, urlsplit
 
 from sqlalchemy import select
 
-from benchmarks.timing import milliseconds, print_table
+from benchmarks.timing import milliseconds, print_table, run
 from delirium_cds.store import schema
 from tests.support.ehr import searchset
 from tests.support.hospital import Hospital, today
-from tests.support.programs import COMMAND
 from tests.support.wards import WARD, in_bed, place
 from tests.wards.test_pages import logged_in
 from tools.build_samples import WARD as OCCUPANTS
@@ -76,30 +73,21 @@ def screened(folder, patients):
         hospital = Hospital(
             Path(folder), fhir={"base_url": server.base}, wards=[WARD], login=login, screening={"instrument": "4at"}
         )
-        started = time.perf_counter()
-        run = subprocess.Popen([*COMMAND, "screen", "--site", folder, "--json"], stdout=subprocess.PIPE)
-        assert len(run.stdout.readlines()) == patients
-        peak = peak_megabytes(run)
-        seconds = time.perf_counter() - started
+        screen = run("screen", "--site", folder, "--json")
+        assert screen.lines == patients
         server.shutdown()
-        return hospital, seconds, peak, server.count
-
-
-def peak_megabytes(process):
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss // 1024
+        return hospital, screen.seconds, screen.megabytes, server.count
 
 
 def add_a_year(database):
     """Copies the one run there is, four times a day."""
     with database.writing() as connection:
-        run, assessed, beds = (
+        runs, assessed, beds = (
             connection.execute(select(t)).mappings().all() for t in (schema.runs, schema.assessments, schema.beds)
         )
         for number in range(1, RUNS_A_YEAR + 1):
             at, shift = datetime.now(UTC) - timedelta(hours=6 * (RUNS_A_YEAR - number)), number * len(beds)
-            connection.execute(schema.runs.insert(), {**run[0], "id": number + 1, "started": at})
+            connection.execute(schema.runs.insert(), {**runs[0], "id": number + 1, "started": at})
             connection.execute(schema.assessments.insert(), [{**a, "id": a["id"] + shift, "at": at} for a in assessed])
             connection.execute(
                 schema.beds.insert(), [{**b, "run": number + 1, "assessment": b["assessment"] + shift} for b in beds]
