@@ -98,7 +98,7 @@ def test_a_rule_that_differs_from_its_model_is_refused(tmp_path):
 
 
 def test_a_tree_that_only_asks_what_is_missing_makes_no_rule(run, tmp_path):
-    frame = pd.DataFrame({"note": ["a", "b", None, None] * 10, "delirium": ["no", "no", "yes", "yes"] * 10})
+    frame = pd.DataFrame({"note": ["a", "b", "b", None] * 10, "delirium": ["no", "no", "no", "yes"] * 10})
     done = run("train", saved(tmp_path, frame), *OUTCOME, "--method", "ifan", "--out", "r.yaml", status=2)
     assert "whatever is recorded for note" in done.err
     assert not (tmp_path / "r.yaml").exists()
@@ -108,6 +108,15 @@ def test_a_column_that_only_shares_a_cues_name_is_a_new_cue(run, tmp_path):
     frame = synthetic_table(200).assign(age=lambda frame: np.where(frame.age > 73, "old", "young"))
     run("train", saved(tmp_path, frame), *OUTCOME, "--method", "ifan", "--cues", "age", "--out", "r.yaml")
     assert list(yaml.safe_load((tmp_path / "r.yaml").read_text())["new_cues"]) == ["age_local"]
+
+
+def test_a_cue_that_few_rows_have_is_offered_only_by_name(run, tmp_path):
+    frame = synthetic_table(200)
+    frame["rare_test"] = (frame.delirium == "yes").astype(float).where(frame.index < 12)
+    command = ("train", saved(tmp_path, frame), *OUTCOME, "--method", "ifan", "--json")
+    unasked = run(*command)
+    assert ("rare_test" in unasked.json["cues"], "rare_test" in unasked.err) == (False, True)
+    assert run(*command, "--cues", "age,rare_test").json["cues"] == ["rare_test"]
 
 
 def test_two_rules_of_a_site_share_a_new_cue_and_each_stands_alone(run, hospital, tmp_path):

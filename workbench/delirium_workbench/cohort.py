@@ -54,7 +54,7 @@ class Cohort:
             basis = outcome_basis(facts, self._setup, surgery, moment.timestamp())
             cues = {c: write_cell(situation.value(c), situation.vocabulary[c]) for c in self._setup.extra_cues}
             row = {"patient": record.id, "operation_id": operation.act.resource.key, "as_of": dates.iso(moment)}
-            self.rows.append(row | cues | {OUTCOME: OUTCOMES.get(basis, ""), "outcome_basis": basis})
+            self.rows.append(row | {OUTCOME: OUTCOMES.get(basis, ""), "outcome_basis": basis} | cues)
 
     def _moment(self, sitting: Sequence[Operation], surgery: Span) -> datetime:
         if self.at == "before_surgery":

@@ -29,7 +29,10 @@ def write_cohort(
         for record in bars.track(extract.records(), len(extract.patients), description="Patients"):
             cohort.add(record)
     if not (rows := cohort.rows):
-        raise WrongUsage(f"{paths[0]}: no patient has a completed, dated operation. If dates are shifted, see --as-of.")
+        raise WrongUsage(
+            f"{paths[0]}: no patient has a completed, dated operation. "
+            "Local code systems need `code_systems` in site.yaml, and shifted dates need --as-of."
+        )
     write_new(out, WRITERS[out.suffix.lower()]({name: [row[name] for row in rows] for name in rows[0]}))
     bases = Counter(row["outcome_basis"] for row in rows)
     cohort.left_out["resources about patients who have no Patient resource here"] = extract.orphans()

@@ -129,11 +129,12 @@ def _report(months: Mapping[str, Usage], start: datetime, unfinished: bool) -> R
     tiles = [Tile(f"{assessed:,}", "patients assessed")]
     tiles += [Tile(percent(ratio(*counts)), name.lower()) for name, counts in _rates(month).items()]
     tiles.append(Tile(decimal(_per_100_signings(month), 1), "cards per 100 signings"))
+    screened = any(month.screening.values())
     screening = (
         "Of the patients whom ward screens found in a screening period. On time: seen to be screened, and overdue at "
         "no run. Lateness between runs is not seen."
-        if any(month.screening.values())
-        else "No ward screen found a patient in a screening period. That needs `screening` in site.yaml."
+        if screened
+        else "No ward screen found a patient in a screening period. That needs the site to name its screening instrument."
     )
     statuses = "Each counts once, under their highest status. The rates above leave out those whom no rule covers."
     return Report(
@@ -145,7 +146,7 @@ def _report(months: Mapping[str, Usage], start: datetime, unfinished: bool) -> R
         [*drift, *["The month is not over."] * unfinished],
         [
             Section("Patients", statuses, [_counts("Status", _worded(month.patients))]),
-            Section("Screening", screening, [_counts("Screened", _worded(month.screening))]),
+            Section("Screening", screening, [_counts("Screened", _worded(month.screening))] * screened),
             _cards(month),
             _trends(months),
         ],

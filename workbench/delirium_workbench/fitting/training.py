@@ -47,9 +47,7 @@ class Training:
     def __init__(self, table: Table, cues: Sequence[str], method: Method, vocabulary: Vocabulary) -> None:
         table.require_both_outcomes()
         self.table, self.method = table, method
-        self._features = read_features(table, cues)
-        if method.name == "logistic":
-            self._features = _fit_for_regression(table, self._features)
+        self._features = _worth_offering(table, read_features(table, cues), bool(cues), method)
         self._terms = name_columns(table, self._features, vocabulary)
         self._vocabulary = {**vocabulary, **{term.name: term.cue for term in self._terms}}
         self.fitted = self._fit(np.arange(len(table)))
@@ -132,12 +130,16 @@ class Training:
         return rule_file.finish(draft, self._vocabulary, rows, self.fitted, held_out)
 
 
-def _fit_for_regression(table: Table, features: Features) -> Features:
-    """A constant has no slope, and a cue that is mostly filled in would have one that is mostly made up."""
+def _worth_offering(table: Table, features: Features, named: bool, method: Method) -> Features:
+    """
+    A tree scores a cue only where it is known, so one that three patients have would win. In a regression its slope
+    would be mostly made up, and a constant has none. Trees keep their constants, as they do in R.
+    """
     seen = [values[~np.isnan(values)] for values in features.values.T]
-    kept = [index for index, own in enumerate(seen) if 2 * len(own) >= len(table) and len(set(own)) > 1]
-    if not kept:
+    sparse = [] if named else [index for index, own in enumerate(seen) if 2 * len(own) < len(table)]
+    if names := [features.names[index] for index in sparse if len(seen[index])]:
+        table.note(f"Mostly missing, so not used unless --cues names them: {', '.join(names)}.")
+    fewest = 2 if method.name == "logistic" else 1
+    if not (kept := [index for index, own in enumerate(seen) if index not in sparse and len(set(own)) >= fewest]):
         raise BadFile(f"{table.name}: every cue is constant or mostly missing.")
-    if dropped := [name for index, name in enumerate(features.names) if index not in kept and len(seen[index])]:
-        table.note(f"Not offered to the regression, being constant or mostly missing: {', '.join(dropped)}.")
     return features.only(kept)

@@ -61,7 +61,7 @@ def _violins(run: Comparison) -> Iterator[Block]:
 def _risk_violins(run: Comparison) -> Iterator[Block]:
     scores, outcome = _tested(run)
     sides = {"spared": ~outcome, "delirium": outcome}
-    samples = {f"{side}\n{fill(label, 11)}": own[rows] for label, own in scores.items() for side, rows in sides.items()}
+    samples = {f"{side}\n{fill(label, 10)}": own[rows] for label, own in scores.items() for side, rows in sides.items()}
     yield curves.violins(samples, "Predicted risk", "Held-out predictions by outcome.", float(outcome.mean()), 2)
 
 

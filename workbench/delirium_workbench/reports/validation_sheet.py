@@ -54,8 +54,8 @@ def validation_report(found: Validation) -> Report:
         _origin(found),
     ]
     return Report(
-        f"Validation of {rule.name} ({rule.id}, version {rule.version})",
-        subject(table),
+        f"Validation: {rule.name}",
+        f"Rule {rule.id}, version {rule.version}, on {subject(table)}",
         _finding(found, undetermined),
         "plain" if found.gain.low > 0 and not found.is_own_cohort else "warning",
         tiles,
@@ -161,8 +161,9 @@ def _subgroups(found: Validation) -> Iterator[Section]:
 def _origin(found: Validation) -> Section:
     rule = found.answers.rule
     points = dict.fromkeys(
-        f"{source.basis.capitalize()}: {' '.join(filter(None, [source.cite, source.note, source.cohort]))}"
-        for source in rule.sources.values()
+        f"{s.basis.capitalize()}: "
+        + " ".join(filter(None, [s.cite, s.evidence and f"(seen in {s.evidence})", s.note, s.cohort]))
+        for s in rule.sources.values()
     )
     lead = f"Built on: {rule.population} " if rule.population else ""
     return Section(
