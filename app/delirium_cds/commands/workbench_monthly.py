@@ -134,7 +134,7 @@ def _report(months: Mapping[str, Usage], start: datetime, unfinished: bool) -> R
         "Of the patients whom ward screens found in a screening period. On time: seen to be screened, and overdue at "
         "no run. Lateness between runs is not seen."
         if screened
-        else "No ward screen found a patient in a screening period. That needs the site to name its screening instrument."
+        else "No ward screen found a patient in a screening period. The site must name its instrument for that."
     )
     statuses = "Each counts once, under their highest status. The rates above leave out those whom no rule covers."
     return Report(

@@ -89,7 +89,7 @@ def _varying(table: Table, features: Features) -> Features:
     kept = [index for index, own in enumerate(features.values.T) if len(set(own[~np.isnan(own)])) > 1]
     if not kept:
         raise BadFile(f"{table.name}: every cue is constant, so there is nothing to learn from.")
-    filled = ~np.isnan(features.values).all(axis=0)
+    filled = (~np.isnan(features.values)).sum(axis=0)
     if idle := [name for index, name in enumerate(features.names) if index not in kept and filled[index]]:
         table.note(f"Not used, being constant: {', '.join(idle)}.")
     return features.only(kept)
