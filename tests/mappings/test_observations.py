@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -5,6 +6,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from delirium_cds.site import load_site
+from delirium_fhir.assessment import assess
+from delirium_fhir.decoding import decode
+from delirium_fhir.record import Record
 from tests.support.records import assessment_of, cue, shipped, status
 from tools.synthetic import ASA, CFS, KNEE, LOINC, MMSE, SNOMED, Case, coded, quantity
 
@@ -251,3 +255,10 @@ def test_half_a_code_may_be_ours(coding):
 
 def test_unreadable_dementia_is_not_silence_for_an_inpatient():
     assert status(Case(80).diagnosis("F03.90", recordedDate="2020-01-01T10:00:00").stay()) == "undetermined"
+
+
+def test_another_patients_result_is_left_out_of_a_record():
+    case = Case().observe(ASA, 2).observe(ASA, 4, 1, subject={"reference": "Patient/other"})
+    patient, *results = decode(json.dumps(case.bundle()).encode()).resources
+    assessment = assess(Record(patient, results), case.now, replace(shipped().setup, extra_cues=("asa_class",)))
+    assert (assessment.cues["asa_class"].value, assessment.gaps) == ((2, 2), ())

@@ -23,7 +23,7 @@ START, END = "anaesthesia_start", "anaesthesia_end"
 _TIMES = ("time", "datetime", "date_time", "timestamp", "date")
 _SPELLINGS = {"asa": "asa_class", "cfs": "clinical_frailty_scale", "anaesthesia_stop": END}
 _EMPTY = {"", "na", "n/a", "#n/a", "null", "none", "nan", "-", "?"}
-_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}(?!\d)")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}(?![\dEe])")
 
 
 def read_moment(text: str, order: str | None, zone: tzinfo) -> datetime | date:
