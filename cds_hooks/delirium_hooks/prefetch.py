@@ -18,6 +18,8 @@ from delirium_fhir.sources.rest import Server
 from delirium_hooks.messages import Call, Refusal
 
 _CONNECTIONS = 10
+MAX_DRAFTS = 1000
+"""Each is checked against the whole record."""
 
 
 def _is_null(raw: Raw) -> bool:
@@ -39,6 +41,8 @@ def read_drafts(call: Call) -> list[Resource]:
     page = _page(call.context.draft_orders)
     if page.problem or not page.is_bundle or _is_null(call.context.draft_orders):
         raise Refusal(400, "required", f"{call.hook} needs a Bundle in context.draftOrders.")
+    if len(page.resources) > MAX_DRAFTS:
+        raise Refusal(413, "too-long", f"context.draftOrders holds over {MAX_DRAFTS} entries.")
     return page.resources
 
 

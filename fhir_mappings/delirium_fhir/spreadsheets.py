@@ -14,8 +14,17 @@ from delirium_rules.files import BadFile, File
 ROUNDED = re.compile(r"\d[.,]?\d*E\+\d+", re.IGNORECASE)
 """What a spreadsheet makes of a long code."""
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30
+
+
+def text_of(file: File) -> str:
+    return str(from_bytes(file.content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best() or "")
+
+
+def tidy(cell: str) -> str:
+    """Without the odd spaces and padding that exports leave."""
+    return " ".join(cell.replace("\0", "").split())
 
 
 def heading(text: str) -> str:
@@ -40,8 +49,8 @@ class Sheet:
 
 def read_sheet(file: File, *required: Collection[str]) -> Sheet:
     """The header is the first row that has one heading out of each of `required`."""
-    text = str(from_bytes(file.content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best() or "")
-    for separator in sorted(_SEPARATORS, key=text[:5000].count, reverse=True):
+    text = text_of(file)
+    for separator in sorted(SEPARATORS, key=text[:5000].count, reverse=True):
         rows = _rows(file, text, separator)
         for number, cells in rows:
             headings = [heading(cell) for cell in cells]
@@ -61,7 +70,7 @@ def _rows(file: File, text: str, separator: str) -> Iterator[tuple[int, list[str
     try:
         for cells in reader:
             # Excel keeps leading zeros only in ="0123" or after an apostrophe.
-            yield start, [re.sub(r"""^="(.*)"$|^'""", r"\1", cell.strip()) for cell in cells]
+            yield start, [re.sub(r"""^="(.*)"$|^'""", r"\1", tidy(cell)) for cell in cells]
             start = reader.line_num + 1
     except csv.Error as error:
         raise BadFile(f"{file.name}:{start}: cannot be read as CSV: {error}. Is a quote left open?") from None

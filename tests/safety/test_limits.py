@@ -113,3 +113,8 @@ def test_a_client_that_calls_too_often_waits_and_others_do_not(hospital, monkeyp
     assert hospital.send("/cds-services", bearer=token("/cds-services", iss=clients[1]["issuer"]))[0] == 200
     monkeypatch.setattr("delirium_hooks.blueprint.time.monotonic", lambda: 120.0)
     assert hospital.send("/cds-services")[0] == 200
+
+
+def test_too_many_draft_orders_are_refused(hospital):
+    case = today().assessed()
+    assert hospital.call(request_for(case, "order-sign", [case.order().draft()] * 1001))[0] == 413

@@ -9,13 +9,10 @@ from pathlib import Path
 from unicodedata import normalize
 from zipfile import BadZipFile
 
-from charset_normalizer import from_bytes
-
-from delirium_fhir.spreadsheets import write_csv
+from delirium_fhir.spreadsheets import SEPARATORS, text_of, tidy, write_csv
 from delirium_rules.files import BadFile, File, not_one_of
 
 Rows = list[list[str]]
-_SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50
 
 
@@ -78,8 +75,8 @@ def _readings(file: File) -> Iterator[tuple[str | None, Rows]]:
             cells = frame.astype(object).where(frame.notna(), None).to_numpy()
             yield None, [[_text(cell) for cell in row] for row in (frame.columns, *cells)]
         else:
-            text = str(from_bytes(file.content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best() or "")
-            for separator in _SEPARATORS:
+            text = text_of(file)
+            for separator in SEPARATORS:
                 rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
                 yield separator, [[_text(cell) for cell in row] for row in rows]
     except (ValueError, KeyError, OSError, SyntaxError, BadZipFile, csv.Error):
@@ -91,7 +88,7 @@ def _text(cell: object) -> str:
         return str(cell).upper()
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    text = "" if cell is None else " ".join(normalize("NFKC", str(cell)).replace("\0", "").split())
+    text = "" if cell is None else tidy(normalize("NFKC", str(cell)))
     return text[1:] if text.startswith("'-") else text  # our own CSV guards a negative number as it would a formula
 
 
