@@ -124,6 +124,15 @@ def _reference(kind: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+class Monitor(Section):
+    rule: str
+    """A logistic rule of the site's own, fitted to windows of vital signs. It decides on this ward alone."""
+    schedule: Annotated[tuple[Cron, ...], Field(min_length=1)] = ("0 */2 * * *",)
+    """When this ward is screened, besides the site's times."""
+    stale_hours: Positive = 2.5
+    """The age at which this ward's board warns that its data is old."""
+
+
 class Ward(Section):
     id: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
     """Its name in addresses and on the command line."""
@@ -139,6 +148,8 @@ class Ward(Section):
     """Or a file with the columns `patient` or `mrn`, and optionally `bed` and `ward`."""
     staff_groups: frozenset[str] = frozenset()
     """The login groups whose members may see it."""
+    monitor: Monitor | None = None
+    """Follows each patient's risk from vital signs, with alarms. Read docs/monitoring.md first."""
 
     @property
     def title(self) -> str:
@@ -240,6 +251,9 @@ class Settings(Section):
     """Lets a card open the patient page. Register `PUBLIC_URL/launch` and `PUBLIC_URL/launch/callback`."""
     session_hours: Positive = 9
     """How long a login lasts. A SMART launch lasts an hour at most."""
+
+    def stale_hours_on(self, ward: Ward | None) -> float:
+        return min(self.stale_hours, ward.monitor.stale_hours) if ward and ward.monitor else self.stale_hours
 
     @field_validator("wards")
     @classmethod

@@ -10,10 +10,12 @@ from apscheduler.schedulers.blocking import BlockingScheduler
 
 from delirium_cds.commands.opening import open_store
 from delirium_cds.logs import start_logging
+from delirium_cds.settings import Ward
 from delirium_cds.site import Site, load_site
 from delirium_cds.store.database import StoreUnavailable
 from delirium_cds.store.journal import Journal
 from delirium_cds.wards.screening import Screener
+from delirium_cds.wards.signal_watch import check_monitors
 from delirium_cds.wards.sources import open_server
 from delirium_cds.wards.timetable import latest_slot
 from delirium_rules.files import BadFile
@@ -24,31 +26,38 @@ log = logging.getLogger(__name__)
 def _load(folder: Path) -> Site:
     site = load_site(folder)
     site.require("fhir", "wards", "schedule", to="run a schedule")
+    check_monitors(site)
     open_server(site)
     return site
 
 
 class Timekeeper:
     """
-    Each minute it runs the latest slot, unless the store says that someone has. That one rule also catches up
+    Each minute it runs each ward's latest slot, unless the store says that someone has. That one rule also catches up
     once after downtime, a long run, a database outage or a jump of the clock.
     """
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.site = folder, _load(folder)
         self.journal = Journal(open_store(self.site, create=True))
-        self._done: datetime | None = None
+        self._done: dict[str, datetime] = {}
 
     def tick(self, now: datetime) -> None:
         try:
             self.site = _load(self.folder)
         except BadFile as error:
             log.error("change to the site refused", extra={"fields": {"faults": error.faults}})
-        slot = latest_slot(self.site.settings.schedule, now, self.site.zone)
-        if slot is None or slot == self._done:
-            return
+        due: dict[datetime, list[Ward]] = {}
+        for ward in sorted(self.site.settings.wards, key=lambda ward: not ward.monitor):  # alarms should not wait
+            times = (*self.site.settings.schedule, *(ward.monitor.schedule if ward.monitor else ()))
+            if (slot := latest_slot(times, now, self.site.zone)) and slot != self._done.get(ward.id):
+                due.setdefault(slot, []).append(ward)
+        for slot, wards in due.items():
+            self._screen(wards, slot)
+
+    def _screen(self, wards: list[Ward], slot: datetime) -> None:
         try:
-            for run in Screener(self.site, self.journal).screen_wards(self.site.settings.wards, slot):
+            for run in Screener(self.site, self.journal).screen_wards(wards, slot):
                 unread = sum(screened.row.incomplete for screened in run.patients)
                 counts = {"patients": len(run.patients), "unread": unread, "unwritten": len(run.unwritten)}
                 level, event = (logging.ERROR, "census failed") if run.failure else (logging.INFO, "ward screened")
@@ -56,7 +65,7 @@ class Timekeeper:
         except StoreUnavailable as error:
             log.error("store unavailable", exc_info=error.__cause__)
         else:
-            self._done = slot
+            self._done |= {ward.id: slot for ward in wards}
 
 
 def run_schedule(folder: Path) -> None:

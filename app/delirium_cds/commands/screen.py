@@ -12,6 +12,7 @@ from delirium_cds.logs import start_logging
 from delirium_cds.site import load_site
 from delirium_cds.store.journal import Journal
 from delirium_cds.wards.screening import Run, Screener
+from delirium_cds.wards.signal_watch import check_monitors
 from delirium_cds.wards.sources import open_server
 from delirium_rules.files import not_one_of
 
@@ -22,6 +23,7 @@ def screen_now(folder: Path, ward_id: str | None, as_json: bool) -> int:
     """Gives the exit status."""
     site = load_site(folder)
     site.require("fhir", "wards", to="screen")
+    check_monitors(site)
     if not (wards := [ward for ward in site.settings.wards if ward_id in (None, ward.id)]):
         raise WrongUsage(not_one_of("ward", ward_id, [ward.id for ward in site.settings.wards]))
     server = open_server(site)  # now, so that a bad key is a bad setting and not a failed run
@@ -33,7 +35,8 @@ def screen_now(folder: Path, ward_id: str | None, as_json: bool) -> int:
         elif as_json:
             for screened in run.patients:
                 row = to_builtins(screened.row)
-                print_json(screened.line | {"ward": run.ward.id} | {key: row[key] for key in _ROW_KEYS})
+                alarm = {"alarm": row["watch"]["alarm"] == screened.number} if row["watch"] else {}
+                print_json(screened.line | {"ward": run.ward.id} | {key: row[key] for key in _ROW_KEYS} | alarm)
         else:
             _print_table(run)
         if count := sum(screened.row.incomplete for screened in run.patients):

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import convert, to_builtins
 from sqlalchemy import or_, select
 
+from delirium_cds.store import signal_alarms
 from delirium_cds.store.database import Database
 from delirium_cds.store.schema import beds, runs, views
 from delirium_cds.wards.rows import Row
@@ -44,6 +45,7 @@ def finish_run(
     with database.writing() as connection:
         if rows:
             connection.execute(beds.insert(), [_bed(run, *row) for row in rows])
+        signal_alarms.add_raised(connection, rows)
         done = {"state": "complete", "data_as_of": data_as_of, "summary": summary}
         connection.execute(runs.update().where(runs.c.id == run).values(done))
 
@@ -52,6 +54,7 @@ def add_row(database: Database, run: int | None, assessment: int, row: Row) -> N
     """A patient assessed again between runs."""
     with database.writing() as connection:
         connection.execute(beds.insert(), _bed(run, assessment, row))
+        signal_alarms.add_raised(connection, [(assessment, row)])
 
 
 def board(database: Database, ward: str) -> Board:
@@ -79,8 +82,9 @@ def add_view(database: Database, now: datetime, user: str, action: str, run: int
 
 
 def views_of(database: Database, patient: str) -> list[dict[str, Any]]:
-    """Who opened the patient's page, or a board that they were on."""
+    """Who opened the patient's page, or a board that they were on; and who acknowledged which alarm."""
     on_board = views.c.run.in_(select(beds.c.run).where(beds.c.patient == patient))
     query = select(views.c.at, views.c.user, views.c.action).where(or_(views.c.patient == patient, on_board))
     with database.reading() as connection:
-        return [dict(view) for view in connection.execute(query).mappings()]
+        seen = [dict(view) for view in connection.execute(query).mappings()]
+    return [*seen, *signal_alarms.events_of(database, patient)]

@@ -120,6 +120,21 @@ beds = Table(
     Column("row", JSON, nullable=False),
     Index("ix_beds_patient", "patient", "assessment"),
 )
+alarms = Table(
+    "alarms",
+    metadata,
+    Column("assessment", ForeignKey("assessments.id", ondelete="CASCADE"), primary_key=True),
+    Column("patient", Text, nullable=False, index=True),
+    Column("rule", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+)
+acknowledgements = Table(
+    "acknowledgements",
+    metadata,
+    Column("alarm", ForeignKey("alarms.assessment", ondelete="CASCADE"), primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("user", Text, nullable=False),
+)
 entries = Table(
     "entries",
     metadata,

@@ -5,6 +5,7 @@ from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
+from delirium_cds.wards.signal_watch import Watch
 from delirium_fhir import dates
 from delirium_fhir.assessment import Assessment
 from delirium_fhir.drug_list import DrugList
@@ -42,6 +43,8 @@ class Row(Struct, kw_only=True):
     next_at: float | None
     drugs: list[str]
     changes: list[str] = []
+    watch: Watch | None = None
+    """On a monitored ward."""
 
     @property
     def group(self) -> Group:

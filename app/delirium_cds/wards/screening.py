@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -14,6 +14,7 @@ from delirium_cds.store import boards
 from delirium_cds.store.database import StoreUnavailable
 from delirium_cds.store.journal import Journal
 from delirium_cds.wards.rows import Row, compare, make_row
+from delirium_cds.wards.signal_watch import as_run_on, carry_on, start_watch
 from delirium_cds.wards.sources import open_source, source_for, take_census
 from delirium_cds.wards.writeback import write_back
 from delirium_fhir.assessment import Assessment, assess
@@ -36,6 +37,11 @@ class Screened:
     line: dict[str, Any]
     """The assessment as JSON. Nothing holds on to the record, so memory does not grow with the ward."""
 
+    def follow(self, before: Row | None) -> None:
+        """On a monitored ward, goes on from the patient's last row."""
+        if self.row.watch:
+            carry_on(self.row.watch, before.watch if before else None, self.number)
+
 
 @dataclass
 class Run:
@@ -51,6 +57,14 @@ class Screener:
     site: Site
     journal: Journal
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+    monitor: str | None = None
+    """The rule whose risk is followed over time."""
+
+    def on(self, ward: Ward | None) -> "Screener":
+        if not ward or not ward.monitor:
+            return self
+        self.journal.add_configuration(site := as_run_on(self.site, ward))
+        return replace(self, site=site, monitor=ward.monitor.rule)
 
     def assess(self, record: Record, on_ward: bool) -> Assessment:
         record.on_ward = on_ward
@@ -79,6 +93,7 @@ class Screener:
         except Exception as error:  # one record that trips us up must not cost the ward its board
             log.error("assessment failed", exc_info=error)
             assessment, row = explain(Record.unread(patient, "gave a record that could not be assessed"))
+        row.watch = start_watch(assessment, site, self.monitor) if self.monitor else None
         asked = Asked(assessment.as_of, "page" if user else "screen", patient, site.fingerprint, user=user)
         return Screened(self.journal.add_answer(asked, Answer(assessment), shown=False), row, assessment.to_json())
 
@@ -91,7 +106,7 @@ class Screener:
         for ward in wards:
             if number := boards.start_run(self.journal.database, ward.id, slot, self.clock()):
                 try:
-                    yield self._screen_ward(ward, number, opened())
+                    yield self.on(ward)._screen_ward(ward, number, opened())
                 except (CensusFailed, BadFile) as error:
                     boards.fail_run(self.journal.database, number, str(error))
                     yield Run(ward, failure=str(error))
@@ -104,8 +119,10 @@ class Screener:
             run = Run(ward, list(pool.map(lambda occupant: self.screen_patient(source, occupant), census.occupants)))
             previous = boards.board(database, ward.id)
             before = {row.patient: row for row in previous.rows} if previous.run else None
-            for screened in run.patients if before is not None else ():
-                compare(screened.row, (before or {}).pop(screened.row.patient, None))
+            for screened in run.patients:
+                screened.follow(earlier := (before or {}).pop(screened.row.patient, None))
+                if before is not None:
+                    compare(screened.row, earlier)
             left = list((before or {}).values())
             summary = {"empty_beds": list(census.empty_beds), "left": [row.name or row.number for row in left]}
             boards.finish_run(database, number, data_as_of, summary, [(s.number, s.row) for s in run.patients])

@@ -12,10 +12,11 @@ from flask.typing import ResponseReturnValue
 
 from delirium_cds.settings import Ward
 from delirium_cds.site import Site
-from delirium_cds.store import boards
+from delirium_cds.store import boards, signal_alarms
 from delirium_cds.wards.rows import Row
 from delirium_cds.web.access import Demo, Visitor, admit, audit_view
 from delirium_cds.web.live import LiveSite
+from delirium_cds.web.signal_trend import Trend
 from delirium_fhir import dates
 from delirium_fhir.spreadsheets import write_csv
 from delirium_hooks.messages import Refusal
@@ -36,7 +37,7 @@ class Freshness:
         return self.age_seconds is None or self.age_seconds > self.stale_after
 
 
-def freshness(board: boards.Board, site: Site) -> Freshness:
+def freshness(board: boards.Board, site: Site, ward: Ward) -> Freshness:
     now, trouble = datetime.now(UTC), ""
     if later := board.later:
         when = dates.clock(later.started.timestamp(), site.zone)
@@ -45,7 +46,7 @@ def freshness(board: boards.Board, site: Site) -> Freshness:
         elif now - later.started > _RUN_TAKES_AT_MOST:
             trouble = f"The run of {when} never finished."
     age = (now - board.run.data_as_of).total_seconds() if board.run else None
-    return Freshness(age, site.settings.stale_hours * dates.HOUR, trouble)
+    return Freshness(age, site.settings.stale_hours_on(ward) * dates.HOUR, trouble)
 
 
 def board_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
@@ -73,31 +74,34 @@ def board_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
         if not visitor.wards:
             raise Refusal(403, "forbidden", "None of your groups gives access to a ward.")
         found = [(ward, boards.board(live.journal.database, ward.id)) for ward in visitor.wards]
-        lines = [(ward, Counter(row.group for row in b.rows), freshness(b, visitor.site)) for ward, b in found]
+        lines = [(ward, Counter(row.group for row in b.rows), freshness(b, visitor.site, ward)) for ward, b in found]
         return render_template("wards.html", lines=lines)
 
     @routes.get("/wards/<ward_id>")
     def ward(ward_id: str) -> str:
         visitor, ward, board, rows = opened(ward_id, "viewed")
+        now = datetime.now(UTC).timestamp()
         return render_template(
             "board.html",
             ward=ward,
             run=board.run,
             rows=rows,
             counts=Counter(row.group for row in rows),
-            fresh=freshness(board, visitor.site),
+            fresh=freshness(board, visitor.site, ward),
+            trends={row.patient: Trend(row.watch, visitor.site, now) for row in rows if row.watch},
+            alarms=signal_alarms.unanswered(live.journal.database, rows),
             by_bed=request.args.get("order") == "bed",
             clock=partial(dates.clock, zone=visitor.site.zone),
-            now=datetime.now(UTC).timestamp(),
+            now=now,
             screening=visitor.site.settings.screening,
         )
 
     @routes.get("/wards/<ward_id>/board.csv")
     def export(ward_id: str) -> Response:
-        visitor, _, board, rows = opened(ward_id, "exported")
+        visitor, ward, board, rows = opened(ward_id, "exported")
         if not board.run:
             raise Refusal(404, "not-found", "This ward has no complete run to export.")
-        fresh, text = freshness(board, visitor.site), StringIO()
+        fresh, text = freshness(board, visitor.site, ward), StringIO()
         warning = " ".join(filter(None, ["The data is out of date." * fresh.stale, fresh.trouble]))
 
         def lines() -> Iterator[list[object]]:

@@ -12,7 +12,7 @@ from werkzeug import Response
 
 from delirium_cds.settings import Ward
 from delirium_cds.site import Site
-from delirium_cds.store import boards, entries, history
+from delirium_cds.store import boards, entries, history, signal_alarms
 from delirium_cds.wards.rows import Row, compare
 from delirium_cds.wards.screening import Screener
 from delirium_cds.wards.sources import open_source
@@ -20,9 +20,11 @@ from delirium_cds.web.access import Demo, Visitor, admit, audit_view
 from delirium_cds.web.board import Freshness
 from delirium_cds.web.live import LiveSite
 from delirium_cds.web.pictures import Drawn
+from delirium_cds.web.signal_trend import Trend
 from delirium_fhir import dates
 from delirium_fhir.census import Occupant
 from delirium_fhir.kinds.observation import LatestObservation
+from delirium_fhir.kinds.series import Statistic, Windowed
 from delirium_hooks.explanation import BASES
 from delirium_hooks.messages import Refusal
 from delirium_rules.files import BadFile
@@ -47,6 +49,8 @@ def _enterable(site: Site, row: Row, cues: Sequence[str]) -> list[str]:
         mapping = site.setup.mappings.cues.get(name)
         if not mapping or name in _FIXED_IN_THE_EHR or (mapping.about == "baseline" and row.day.isdigit()):
             continue
+        if isinstance(mapping, Statistic | Windowed):  # a typed value would hide the monitor's for hours
+            continue
         if mapping.about in ("patient", "baseline") or row.operation_key:
             offered += [name, *(mapping.uses() if isinstance(mapping, LatestObservation) else ())]
     return offered
@@ -59,7 +63,8 @@ def patient_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
     def opened(patient: str) -> Opened:
         """A patient on one of the visitor's boards, or the one that they launched with."""
         visitor = admit(live, demo)
-        found = ((ward, boards.board(database, ward.id)) for ward in visitor.wards)
+        monitored_first = sorted(visitor.wards, key=lambda ward: not ward.monitor)
+        found = ((ward, boards.board(database, ward.id)) for ward in monitored_first)
         ward, board = next(((w, b) for w, b in found if any(row.patient == patient for row in b.rows)), (None, None))
         if not (ward or visitor.patient == patient) or not (latest := boards.latest_row(database, patient)):
             audit_view(live, visitor, "was refused a patient's page")
@@ -73,13 +78,17 @@ def patient_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
             source = demo.source() if demo else open_source(site)
         except BadFile:
             return False
-        all_boards = (boards.board(database, ward.id) for ward in site.settings.wards)
-        places = [(board.run.id, row) for board in all_boards for row in board.rows if row.patient == patient]
-        for run, before in places or [(None, it.row)]:
-            screener = Screener(site, live.journal)
+        all_boards = ((ward, boards.board(database, ward.id)) for ward in site.settings.wards)
+        places = [(ward, b.run.id, row) for ward, b in all_boards for row in b.rows if row.patient == patient]
+        for ward, run, before in places or [(None, None, it.row)]:
+            try:
+                screener = Screener(site, live.journal).on(ward)
+            except BadFile:
+                return False
             screened = screener.screen_patient(source, Occupant(patient, before.bed), bool(run), it.visitor.user)
             if screened.row.incomplete and not before.incomplete:
                 return False
+            screened.follow(before)
             compare(screened.row, before)
             screened.row.changes = screened.row.changes or before.changes
             screened.row.assessed = source.taken_at(datetime.now(UTC)).timestamp()
@@ -109,8 +118,12 @@ def patient_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
             if stored["origin"] == "page" or not it.board
             else min(it.row.assessed, it.board.run.data_as_of.timestamp())
         )
+        watched = [row for row in (it.board.rows if it.board else ()) if row.patient == patient]
         return render_template(
             "patient.html",
+            trend=next((Trend(row.watch, site, now) for row in watched if row.watch), None),
+            alarm=signal_alarms.unanswered(database, watched).get(patient),
+            alarms=signal_alarms.of_patient(database, patient),
             row=it.row,
             ward=it.ward,
             drawn=drawn,
@@ -121,7 +134,7 @@ def patient_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
             entries=entries.of_patient(database, patient, it.visitor.site.settings.identifier_system),
             history=[list(alike) for _, alike in past][::-1],
             taken=taken,
-            fresh=Freshness(now - taken, site.settings.stale_hours * dates.HOUR, ""),
+            fresh=Freshness(now - taken, site.settings.stale_hours_on(it.ward) * dates.HOUR, ""),
             clock=partial(dates.clock, zone=site.zone),
         )
 
@@ -152,6 +165,15 @@ def patient_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
             raise Refusal(404, "not-found", "This patient has no such entry.")
         entries.withdraw(database, entry, datetime.now(UTC), it.visitor.user)
         return back(it, "withdrawn")
+
+    @routes.post("/patients/<patient>/acknowledgements")
+    def acknowledge(patient: str) -> Response:
+        it, alarm = opened(patient), request.form["alarm"]
+        if alarm not in [str(own.assessment) for own in signal_alarms.of_patient(database, patient)]:
+            raise Refusal(404, "not-found", "This patient has no such alarm.")
+        signal_alarms.acknowledge(database, int(alarm), datetime.now(UTC), it.visitor.user)
+        ward = request.form.get("ward")
+        return redirect(url_for("board.ward", ward_id=ward) if ward else url_for(".page", patient=patient), 303)
 
     @routes.post("/patients/<patient>/assessments")
     def refresh(patient: str) -> Response:

@@ -58,7 +58,7 @@ def usual_shape(ecg: Floats, beats: Positions, hertz: float, limits: BeatLimits)
     shifted = sliding_window_view(_around(ecg, beats, reach + play), 2 * reach + 1, axis=1)
     template = np.median(shifted[:, play], axis=0)
     template -= template.mean()
-    fits = shifted @ template
+    fits = np.einsum("bst,t->bs", shifted, template)  # not `@`, whose threads would cost more than they save
     best, each = np.clip(fits.argmax(axis=1), 1, 2 * play - 1), np.arange(len(beats))
     before, peak, after = (fits[each, best + side] for side in (-1, 0, 1))
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -26,5 +26,5 @@ def band_power(series: Series, band: Span) -> float | None:
     knots = np.unique(np.concatenate([times, *bridges]))
     curve = CubicSpline(knots, np.interp(knots, times, values))
     segments = curve(starts[:, None] + np.arange(_SEGMENT_SECONDS * _HERTZ) / _HERTZ)
-    frequencies, density = periodogram(segments, _HERTZ, "hann", detrend="linear")
+    frequencies, density = periodogram(segments, _HERTZ, "hann")
     return float(density.mean(axis=0)[(band.low <= frequencies) & (frequencies < band.high)].sum() / _SEGMENT_SECONDS)

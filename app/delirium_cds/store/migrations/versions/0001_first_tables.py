@@ -1,4 +1,4 @@
-"""The audit trail, ward screens, stated values and logins."""
+"""The audit trail, ward screens, alarms, stated values and logins."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,9 +12,9 @@ Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 def upgrade() -> None:
     _audit_trail()
     _wards()
-    _refuse_updates(
-        "files", "configurations", "assessments", "cards", "feedback", "beds", "entries", "withdrawals", "views"
-    )
+    _alarms()
+    _refuse_updates("files", "configurations", "assessments", "cards", "feedback")
+    _refuse_updates("beds", "entries", "withdrawals", "views", "alarms", "acknowledgements")
 
 
 def _audit_trail() -> None:
@@ -120,13 +120,29 @@ def _wards() -> None:
     )
 
 
+def _alarms() -> None:
+    op.create_table(
+        "alarms",
+        sa.Column("assessment", Serial, sa.ForeignKey("assessments.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("patient", sa.Text, nullable=False, index=True),
+        sa.Column("rule", sa.Text, nullable=False),
+        sa.Column("at", sa.DateTime, nullable=False),
+    )
+    op.create_table(
+        "acknowledgements",
+        sa.Column("alarm", Serial, sa.ForeignKey("alarms.assessment", ondelete="CASCADE"), primary_key=True),
+        sa.Column("at", sa.DateTime, nullable=False),
+        sa.Column("user", sa.Text, nullable=False),
+    )
+
+
 def _refuse_updates(*tables: str) -> None:
     refusal = "the audit trail is append-only"
     if op.get_bind().dialect.name == "sqlite":
         action = f"BEGIN SELECT RAISE(ABORT, '{refusal}'); END"
     else:
         body = f"BEGIN RAISE EXCEPTION '{refusal}'; END"
-        op.execute(f"CREATE FUNCTION refuse_update() RETURNS trigger LANGUAGE plpgsql AS $$ {body} $$")
+        op.execute(f"CREATE OR REPLACE FUNCTION refuse_update() RETURNS trigger LANGUAGE plpgsql AS $$ {body} $$")
         action = "EXECUTE FUNCTION refuse_update()"
     for table in tables:
         op.execute(f"CREATE TRIGGER {table}_append_only BEFORE UPDATE ON {table} FOR EACH ROW {action}")

@@ -1,0 +1,93 @@
+"""A monitored patient's risk over time, and the alarm that each rise raises once."""
+
+from dataclasses import replace
+
+from msgspec import Struct
+
+from delirium_cds.settings import Ward
+from delirium_cds.site import Site
+from delirium_fhir import dates
+from delirium_fhir.assessment import Assessment
+from delirium_fhir.kinds.series import Statistic, VitalSign
+from delirium_fhir.mappings import Mappings
+from delirium_rules.files import BadFile, not_one_of
+from delirium_rules.results import Outcome
+from delirium_rules.scores import Logistic
+from delirium_rules.values import Span, is_exact
+
+KEPT_SECONDS = dates.DAY
+_MOST_MOMENTS = 100
+
+
+class Moment(Struct):
+    at: float
+    outcome: Outcome
+    score: Span | None
+    vitals: dict[str, float]
+    """The mean of each vital sign that is known, by the name of its cue."""
+
+
+class Watch(Struct, kw_only=True):
+    rule: str
+    title: str
+    caveat: str
+    cut_off: float
+    moments: list[Moment]
+    high: bool = False
+    """Whether the last clear answer was `at_risk`."""
+    alarm: int | None = None
+    """The assessment that raised the last alarm."""
+
+
+def vital_means(mappings: Mappings) -> dict[str, str]:
+    """Each vital sign, with the cue that is its mean."""
+    means = (m for m in mappings.cues.values() if isinstance(m, Statistic) and m.statistic == "mean")
+    return {mean.of: mean.cue for mean in means if isinstance(mappings.cues[mean.of], VitalSign)}
+
+
+def as_run_on(site: Site, ward: Ward | None) -> Site:
+    """On a monitored ward, and nowhere else, its rule decides, so that missing readings leave a status open."""
+    if not ward or not ward.monitor:
+        return site
+    setup, name = site.setup, ward.monitor.rule
+    rulebook, place = setup.rulebook, ("wards", site.settings.wards.index(ward), "monitor", "rule")
+    if not isinstance(rulebook.rules.get(name), Logistic):
+        regressions = [rule.id for rule in rulebook.rules.values() if isinstance(rule, Logistic)]
+        raise BadFile(site.document.fault(place, not_one_of("logistic rule", name, regressions)))
+    if rulebook.roles[name] == "silent":
+        raise BadFile(site.document.fault(place, "this rule is `silent`, but monitoring would show it. Change one."))
+    rulebook = replace(rulebook, roles={**rulebook.roles, name: "deciding"})
+    return replace(
+        site, setup=replace(setup, rulebook=rulebook, extra_cues=tuple(vital_means(setup.mappings).values()))
+    )
+
+
+def check_monitors(site: Site) -> None:
+    for ward in site.settings.wards:
+        as_run_on(site, ward)
+
+
+def start_watch(assessment: Assessment, site: Site, name: str) -> Watch:
+    rule, result = site.setup.rulebook.rules[name], assessment.verdict.results[name]
+    assert isinstance(rule, Logistic)
+    means = {sign: assessment.cues[cue].value for sign, cue in vital_means(site.setup.mappings).items()}
+    vitals = {sign: mean.low for sign, mean in means.items() if isinstance(mean, Span) and is_exact(mean)}
+    score = result.trace.score if result.eligible else None
+    moment = Moment(assessment.as_of.timestamp(), result.outcome, score, vitals)
+    return Watch(
+        rule=name, title=rule.name, caveat=rule.caveat or "", cut_off=rule.at_risk_from.value.low, moments=[moment]
+    )
+
+
+def carry_on(watch: Watch, before: Watch | None, assessment: int) -> None:
+    """Joins a new moment to the earlier ones. A gap in the data neither ends a rise nor begins one."""
+    now = watch.moments[-1]
+    if before:
+        watch.alarm = before.alarm
+    if before and (before.rule, before.cut_off) == (watch.rule, watch.cut_off):
+        recent = [moment for moment in before.moments if 0 <= now.at - moment.at <= KEPT_SECONDS]
+        watch.moments, watch.high = [*recent, now][-_MOST_MOMENTS:], before.high
+    if now.outcome == "at_risk" and not watch.high:
+        watch.alarm = assessment
+    if now.outcome != "undetermined":
+        watch.high = now.outcome == "at_risk"
