@@ -1,5 +1,6 @@
 """`audit`: what was said, to whom and why."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -120,6 +121,7 @@ def export(folder: Path, out: Path | None, patient: str | None, since: str | Non
     first, last = read_time(since, site.zone, "--since"), read_time(until, site.zone, "--until")
     patient = patient and patient.removeprefix("Patient/")
     rows = _rows(history.entries(open_store(site), patient=patient, since=first, until=last))
+    gc.freeze()  # or each batch of rows has the collector scan all that was imported
     if out is None:
         write_csv(sys.stdout, rows)
         return

@@ -31,11 +31,12 @@ def entries(
     filters += [column.patient == patient] if patient is not None else []
     filters += [column.at >= since] if since else []
     filters += [column.at < until] if until else []
-    last = 0
-    while True:  # in batches, so that a long export holds no transaction open
+    with database.reading() as connection:  # without both ends, each batch would scan the table or sort the period
+        first, last = connection.execute(select(func.min(column.id), func.max(column.id)).where(*filters)).one()
+    while first is not None and first <= last:  # in batches, so that a long export holds no transaction open
         with database.reading() as connection:
-            query = select(assessments).where(column.id > last, *filters).order_by(column.id).limit(_BATCH)
-            rows = [dict(row) for row in connection.execute(query).mappings()]
+            query = select(assessments).where(column.id.between(first, last), *filters).order_by(column.id)
+            rows = [dict(row) for row in connection.execute(query.limit(_BATCH)).mappings()]
             if not rows:
                 return
             theirs = cards.c.assessment.in_([row["id"] for row in rows])
@@ -46,7 +47,7 @@ def entries(
             for card in connection.execute(select(cards).where(theirs).order_by(cards.c.topic)):
                 said[card.assessment].append({"shown": card.shown, "card": card.body, "feedback": answers[card.uuid]})
         yield from (row | {"cards": said[row["id"]]} for row in rows)
-        last = rows[-1]["id"]
+        first = rows[-1]["id"] + 1
 
 
 def configuration(database: Database, fingerprint: str) -> tuple[dict[str, Any], Rulebook]:
