@@ -3,12 +3,15 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
 import requests
 
 from benchmarks.records import request_bytes, synthea_cases
@@ -24,7 +27,7 @@ PATIENTS = 8
 def our_server():
     with TemporaryDirectory(dir=".") as folder:  # on the real disk, which /tmp may not be
         Hospital(Path(folder))
-        with serving("serve", "--site", folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        with serving("serve", "--site", folder, stderr=subprocess.DEVNULL) as server:
             yield server
 
 
@@ -34,6 +37,16 @@ def their_server():
         server.url = f"http://127.0.0.1:{port}"
         wait_until(lambda: requests.get(server.url, timeout=30).status_code)
         yield server
+
+
+@cache
+def workers(server):
+    parent = psutil.Process(server.pid)
+    return wait_until(lambda: len(found := parent.children()) == 2 and found)
+
+
+def cpu_seconds(server):
+    return sum(sum(worker.cpu_times()[:2]) for worker in workers(server))
 
 
 def connect(server):
@@ -61,18 +74,32 @@ def _ordering(case, hook):
     return request_bytes(case, hook, [case.prescription("6470", "Lorazepam").draft()])
 
 
-def _hooks(ours, theirs, size, rounds):
-    cases = [case.diagnosis("G30.9") for case in synthea_cases(size - 1, PATIENTS, datetime.now(UTC))]
-    views = [[request_bytes(case) for case in cases]] * (rounds + 1)
-    jobs = {"view": sending(ours, VIEW, views)}
+def _hooks(ours, theirs, size, patients, rounds):
+    """A row by the caller's clock, and one by the server's CPU, which other work on the machine disturbs less."""
+    cases = [case.diagnosis("G30.9") for case in synthea_cases(size - 1, patients, datetime.now(UTC))]
+    views = [request_bytes(case) for case in cases]
+    jobs, spent = {}, Counter()
+
+    def add(name, server, connection, path, bodies):
+        sending(connection, path, [bodies[:1]])()  # the first call compiles templates and models
+        send_all = sending(connection, path, [bodies] * (rounds + 1))
+
+        def job():
+            before = cpu_seconds(server)
+            send_all()
+            spent[name] += 1000 * (cpu_seconds(server) - before) / (rounds + 1)
+
+        jobs[name] = job
+
+    add("view", *ours, VIEW, views)
     for hook in ("order-select", "order-sign"):
-        bodies = [_ordering(case, hook) for case in cases]
-        jobs[hook] = sending(ours, f"/cds-services/delirium-{hook}", [bodies] * (rounds + 1))
-    times = milliseconds(jobs | {"flask": sending(theirs, VIEW, views)}, rounds)
-    return [size, *(time / PATIENTS for time in times.values()), f"{times['flask'] / times['view']:.1f}"]
+        add(hook, *ours, f"/cds-services/delirium-{hook}", [_ordering(case, hook) for case in cases])
+    add("flask", *theirs, VIEW, views)
+    for clock, times in (("waited", milliseconds(jobs, rounds)), ("CPU", spent)):
+        yield [size, clock, *(time / patients for time in times.values()), f"{times['flask'] / times['view']:.1f}"]
 
 
-def _others(ours, rounds=20):
+def _others(ours, rounds=9):
     body = _ordering(next(synthea_cases(50, 1, datetime.now(UTC))).diagnosis("G30.9"), "order-sign")
 
     def feedback(count):
@@ -88,7 +115,8 @@ def _others(ours, rounds=20):
 
 def main():
     with our_server() as server, their_server() as peer, connect(server) as ours, connect(peer) as theirs:
-        rows = [_hooks(ours, theirs, size, rounds) for size, rounds in ((50, 21), (500, 9), (5000, 1))]
-        print_table(["Resources", "patient-view", "order-select", "order-sign", "Flask", "Flask / patient-view"], rows)
+        sizes = ((50, PATIENTS, 15), (500, PATIENTS, 5), (5000, 1, 3))
+        rows = [row for size in sizes for row in _hooks((server, ours), (peer, theirs), *size)]
+        print_table(["Resources", "", "patient-view", "order-select", "order-sign", "Flask", "Flask / view"], rows)
         print()
         print_table(["Other calls", "ms"], _others(ours))

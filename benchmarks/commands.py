@@ -2,21 +2,10 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from uuid import uuid4
 
 from benchmarks.populations import AT, write_population
-from benchmarks.timing import print_runs, typical
+from benchmarks.timing import print_runs, run, typical
 from tests.support.programs import ROOT
-
-
-class NewTable:
-    """Another name each time that it is spelt out, as no command overwrites a file."""
-
-    def __init__(self, folder):
-        self._folder = folder
-
-    def __str__(self):
-        return f"{self._folder}/{uuid4()}.csv"
 
 
 def main():
@@ -27,6 +16,6 @@ def main():
             "assess, 1 patient": ["assess", ROOT / "sample_bundles/full-regression.json"],
             "assess, 100": ["assess", few, *AT],
             "coverage, 100": ["coverage", few, *AT],
-            "cohort, 100": ["cohort", few, *AT, "--out", NewTable(folder)],
         }
-        print_runs("Command", typical(commands, 5))
+        runs = typical(commands, 5) | {"cohort, 100": run("cohort", few, *AT, "--out", Path(folder, "cohort.csv"))}
+    print_runs("Command", runs)

@@ -7,9 +7,7 @@ from http.client import HTTPException
 from itertools import cycle
 from statistics import quantiles
 
-import psutil
-
-from benchmarks.calls import PATIENTS, VIEW, connect, our_server, send
+from benchmarks.calls import PATIENTS, VIEW, connect, cpu_seconds, our_server, send, workers
 from benchmarks.records import request_bytes, synthea_cases
 from benchmarks.timing import megabytes, print_table
 from tests.support.hospital import token
@@ -35,14 +33,15 @@ def _calling(server, bodies, until):
 def main():
     bodies = [request_bytes(case) for case in synthea_cases(500, PATIENTS, datetime.now(UTC))]
     with our_server() as server, ThreadPoolExecutor(CALLERS) as pool:
+        idle, before = max(megabytes([worker]) for worker in workers(server)), cpu_seconds(server)
         callers = [pool.submit(_calling, server, bodies, time.monotonic() + SECONDS) for _ in range(CALLERS)]
-        sizes = []
+        sizes = [idle]
         for _ in range(STEPS):
             time.sleep(SECONDS / STEPS)
-            workers = psutil.Process(server.pid).children()
-            sizes.append(max(megabytes([worker]) for worker in workers))
+            sizes.append(max(megabytes([worker]) for worker in workers(server)))
         times = [taken for caller in callers for taken in caller.result()]
-        cpu = 1000 * sum(sum(worker.cpu_times()[:2]) for worker in workers) / len(times)
+        cpu = cpu_seconds(server) - before
     cuts = quantiles(filter(None, times), n=100)
-    header = ["Calls a second", "Errors", "Median ms", "p99 ms", "Server's CPU ms a call", "Larger worker's MB"]
-    print_table(header, [[len(times) // SECONDS, times.count(None), cuts[49], cuts[98], cpu, sizes]])
+    row = [len(times) // SECONDS, times.count(None), cuts[49], cuts[98], 1000 * cpu / len(times), cpu / SECONDS]
+    print_table(["Calls a second", "Errors", "Median ms", "p99 ms", "Server's CPU ms a call", "Cores it got"], [row])
+    print(f"\nThe larger worker's MB, at the start and every {SECONDS // STEPS} s: {sizes}")

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter, process_time
 
 from benchmarks.records import request_bytes, synthea_cases
 from benchmarks.timing import milliseconds, print_table
@@ -13,7 +14,7 @@ from delirium_cds.web.live import LiveSite, Loaded, build_service
 from tests.support.hospital import KEYS, Hospital, token
 
 PATH = "/cds-services/delirium-patient-view"
-ROUNDS, CALLS = 40, 25  # in runs, as one service would get them, and so that checkpoints are counted
+ROUNDS, CALLS = 15, 25  # in runs, as one service would get them, and so that checkpoints are counted
 
 
 class Forgetful(Journal):
@@ -39,7 +40,9 @@ def main():
 
             return call
 
-        times = milliseconds({"bare": calling(bare, "ES384")} | {name: calling(whole, name) for name in KEYS}, ROUNDS)
-    times = {name: time / CALLS for name, time in times.items()}
-    rows = [[name, times["bare"], times[name], times[name] - times["bare"]] for name in KEYS]
-    print_table(["Signature", "Without either", "With both", "Added"], rows)
+        rows = []
+        for title, clock in (("waited", perf_counter), ("CPU", process_time)):
+            jobs = {"bare": calling(bare, "ES384")} | {name: calling(whole, name) for name in KEYS}
+            times = {name: time / CALLS for name, time in milliseconds(jobs, ROUNDS, clock).items()}
+            rows += [[name, title, times["bare"], times[name], times[name] - times["bare"]] for name in KEYS]
+    print_table(["Signature", "", "Without either", "With both", "Added"], rows)

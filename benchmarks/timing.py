@@ -53,11 +53,12 @@ def run(*arguments):
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     ended, sizes, started, before = Event(), [0], perf_counter(), cpu_seconds()
-    with psutil.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE) as process:
+    with psutil.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         Thread(target=watch, daemon=True).start()
         lines = sum(chunk.count(b"\n") for chunk in iter(lambda: process.stdout.read(2**20), b""))
+        complaints = process.stderr.read().decode()
     ended.set()
-    assert process.returncode == 0, arguments
+    assert process.returncode == 0, complaints
     return Run(perf_counter() - started, cpu_seconds() - before, max(sizes), lines)
 
 
