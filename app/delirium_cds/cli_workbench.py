@@ -48,7 +48,8 @@ def cohort(
     paths: Annotated[list[Path], Argument(help="FHIR files or folders, as for `assess`.")],
     out: Annotated[Path, Option(metavar="TABLE", help="A new .csv, .xlsx or .parquet file.")],
     at: Annotated[
-        Literal["before_surgery", "end_of_anaesthesia", "first_morning"], Option(help="When the cues are read.")
+        Literal["before_surgery", "end_of_anaesthesia", "first_morning", "every_window"],
+        Option(help="When the cues are read. every_window follows each stay's vital signs, for kim_2025."),
     ] = "before_surgery",
     as_of: Time = None,
     as_json: Json = False,
@@ -143,6 +144,9 @@ def compare(
         list[str] | None, Option("--cue-set", metavar="NAME=A,B,...", help="One run for each; else all columns.")
     ] = None,
     report: ReportOut = None,
+    rule_out: Annotated[
+        Path | None, Option(metavar="RULE.yaml", help="A new rule file, from kim_2025 on a table of windows.")
+    ] = None,
     workers: Annotated[int | None, Option(min=1, help="Processes; else one for each core.")] = None,
     seed: Seed = 0,
     columns: Columns = None,
@@ -156,7 +160,7 @@ def compare(
         from delirium_cds.commands import workbench
 
         rows = workbench.open_table(table, outcome, columns, assumed, decimal)
-        workbench.compare(site, rows, study, cue_sets, trials, seed, workers, report, as_json)
+        workbench.compare(site, rows, study, cue_sets, trials, seed, workers, report, rule_out, as_json)
 
 
 @app.command()

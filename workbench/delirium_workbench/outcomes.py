@@ -15,13 +15,19 @@ Basis = Literal[
     "positive_screen",
     "diagnosis",
     "negative_screens",
+    "onset_much_later",
     "never_screened",
     "delirious_already",
     "uncertain_delirium",
     "record_incomplete",
     "follow_up_not_over",
 ]
-OUTCOMES: dict[Basis, str] = {"positive_screen": "yes", "diagnosis": "yes", "negative_screens": "no"}
+OUTCOMES: dict[Basis, str] = {
+    "positive_screen": "yes",
+    "diagnosis": "yes",
+    "negative_screens": "no",
+    "onset_much_later": "no",
+}
 """On any other basis there is no outcome."""
 
 
@@ -38,7 +44,7 @@ def outcome_basis(facts: Facts, setup: Setup, surgery: Span, moment: float) -> B
         return "follow_up_not_over"
     mapping = delirium_mapping(setup)
     diagnosed = [
-        (_onset(facts, diagnosis, surgery), not mapping.diagnoses.isdisjoint(diagnosis.certain))
+        (onset_of(facts, diagnosis, surgery), not mapping.diagnoses.isdisjoint(diagnosis.certain))
         for diagnosis in in_any(facts.diagnoses, mapping.sets)
     ]
     signs: dict[Basis, list[Span]] = {
@@ -61,7 +67,7 @@ def outcome_basis(facts: Facts, setup: Setup, surgery: Span, moment: float) -> B
     return "negative_screens" if cleared else "never_screened"
 
 
-def _onset(facts: Facts, diagnosis: Diagnosis, surgery: Span) -> Span:
+def onset_of(facts: Facts, diagnosis: Diagnosis, surgery: Span) -> Span:
     """A diagnosis that was coded long after surgery, but in the same stay, may have begun at any time since."""
     condition, recorded = diagnosis.resource, diagnosis.recorded
     given = condition.onset_date_time or (condition.onset_period.start if condition.onset_period else None)

@@ -20,6 +20,8 @@ from delirium_workbench.sheets import read_sheet, same_name
 PATIENT = ("patient", "patient_id", "subject_id", "mrn", "id")
 BOOKKEEPING = ("operation_id", "as_of", "outcome_basis")
 """What `cohort` writes besides the patient, the cues and the outcome."""
+WINDOWS = ("stay_id", "admitted", "hours_in", "stay_hours", "onset_hours")
+"""What a table of windows has as well. They tell the future, so they are never cues."""
 _FEW_GRADES = 6
 """Up to this many texts such as "2a" or "3+" are grades, not measurements."""
 _IGNORE, _CATEGORY, _PATIENT = "ignore", "category", "patient"
@@ -45,14 +47,19 @@ class Table:
     decimal: str | None
     """The decimal mark that the user or the file as a whole gives."""
     notes: list[str] = field(default_factory=list)
+    windows: dict[str, list[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
 
     @cached_property
     def fingerprint(self) -> str:
-        content = json.dumps([self.columns, self.outcome.tolist(), self.patients.tolist()])
+        content = json.dumps([self.columns | self.windows, self.outcome.tolist(), self.patients.tolist()])
         return f"sha256:{sha256(content.encode()).hexdigest()}"
+
+    @property
+    def is_synthetic(self) -> bool:
+        return "synth" in Path(self.name).name.lower()
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -137,6 +144,8 @@ def read_table(
         frozenset(),
         decimal or _decimal_mark(columns.values(), sheet.separator),
     )
+    if "hours_in" in table.columns:
+        table.windows = {name: table.columns.pop(name) for name in WINDOWS if name in table.columns}
     _apply_roles(table, {table.require(name): role for name, role in (roles or {}).items()})
     for name, text in (assumed or {}).items():
         if table.find(name):
@@ -145,7 +154,7 @@ def read_table(
         table.note(f"Assumed for every row: {name} is {text}.")
     if left_out := table.unlabelled.total():
         table.note(f"Rows left out for want of an outcome: {left_out}. They do not count as free of delirium.")
-    if "synth" in path.name.lower():
+    if table.is_synthetic:
         table.note("By its name this table is synthetic. Nothing here is evidence about patients.")
     return table
 

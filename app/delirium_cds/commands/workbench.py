@@ -17,8 +17,10 @@ from delirium_workbench import validation
 from delirium_workbench.fitting.recalibration import Recalibration
 from delirium_workbench.fitting.training import Method, Training
 from delirium_workbench.reports.rule_sheet import fitting_report
+from delirium_workbench.reports.signal_sheet import with_windows
 from delirium_workbench.reports.study_sheet import study_report
 from delirium_workbench.reports.validation_sheet import validation_report
+from delirium_workbench.signals.study import WindowStudy
 from delirium_workbench.studies import comparison
 from delirium_workbench.studies.recipe import load_recipe
 from delirium_workbench.table import Table, read_table, slug
@@ -94,15 +96,19 @@ def train(
     _deliver(Training(table, _names(cues), method, _rulebook(folder).vocabulary), out, report, as_json)
 
 
+def _rule_id(out: Path | None) -> str:
+    if out and out.suffix.lower() not in _YAML:
+        raise WrongUsage(f"{out}: a rule file's name ends in .yaml, or a site would not load it.")
+    name = slug(re.sub(r"[^a-z0-9]", "_", out.stem.lower())) if out else "local"
+    return name if name[:1].isalpha() else f"rule_{name}"
+
+
 def _deliver(fit: Training | Recalibration, out: Path | None, report: Path | None, as_json: bool) -> None:
     if as_json and not (out or report):
         print_notes(fit.table.notes)
         print_json(fit.fitted.summary)
         return
-    if out and out.suffix.lower() not in _YAML:
-        raise WrongUsage(f"{out}: a rule file's name ends in .yaml, or a site would not load it.")
-    name = slug(re.sub(r"[^a-z0-9]", "_", out.stem.lower())) if out else "local"
-    written = fit.write(name if name[:1].isalpha() else f"rule_{name}")
+    written = fit.write(_rule_id(out))
     if out:
         write_new(out, written.text.encode())
     publish(fitting_report(fit.table, str(fit.method), written), report, as_json)
@@ -121,19 +127,31 @@ def compare(
     seed: int,
     workers: int | None,
     report: Path | None,
+    rule_out: Path | None,
     as_json: bool,
 ) -> None:
-    require_new(report)
+    require_new(report, rule_out)
     recipe, rulebook = load_recipe(study), _rulebook(folder)
     sets = {name: [table.require(cue) for cue in _names(cues)] for name, cues in _pairs("--cue-set", cue_sets).items()}
-    runs = []
+    if rule_out and not (recipe.windows and table.windows and len(sets) < 2):
+        raise WrongUsage("--rule-out needs --study kim_2025, a table from `cohort --at every_window`, and one cue set.")
+    rule_id, runs, findings = _rule_id(rule_out), [], None
+    windowed = WindowStudy(table, recipe, seed) if recipe.windows else None
+    fitted_to = windowed.table if windowed else table
     with progress_bars() as bars:
         for name, cues in (sets or {"all": []}).items():
             advance = partial(bars.advance, bars.add_task(slug(name), total=trials or recipe.split.trials))
-            runs.append(comparison.compare(table, recipe, rulebook, (name, cues), trials, seed, workers, advance))
+            runs.append(comparison.compare(fitted_to, recipe, rulebook, (name, cues), trials, seed, workers, advance))
+        if windowed and len(runs) == 1:
+            bars.add_task("kinds of cue", total=None)
+            findings = windowed.run(runs[0], rulebook.vocabulary, workers, rule_id)
+    if rule_out and findings and findings.exported:
+        write_new(rule_out, findings.exported.file.text.encode())
     if report or not as_json:
-        publish(study_report(table, runs), report, as_json, sections=len(runs))
+        sheet = study_report(fitted_to, runs)
+        whole = with_windows(sheet, findings) if findings else sheet
+        publish(whole, report, as_json, sections=len(runs) + len(whole.sections) - len(sheet.sections))
     else:
         print_notes(table.notes)
     for run in runs if as_json else ():
-        print_json(run.to_json() | {"cohort": table.fingerprint})
+        print_json(run.to_json() | (findings.to_json() if findings else {}) | {"cohort": table.fingerprint})

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 from delirium_cds.commands.terminal import print_json, read_time
 from delirium_cds.commands.workbench_output import print_grid, print_notes, progress_bars, require_new, write_new
@@ -14,20 +15,37 @@ from delirium_workbench.cohort import OUTCOME, Cohort, Moment
 from delirium_workbench.outcomes import OUTCOMES
 from delirium_workbench.reports.document import Grid
 from delirium_workbench.sheets import WRITERS
+from delirium_workbench.signals.cohort import WindowCohort
+from delirium_workbench.studies.recipe import load_recipe
 
 
 def write_cohort(
-    folder: Path | None, paths: Sequence[Path], out: Path, at: Moment, as_of: str | None, as_json: bool
+    folder: Path | None,
+    paths: Sequence[Path],
+    out: Path,
+    at: Moment | Literal["every_window"],
+    as_of: str | None,
+    as_json: bool,
 ) -> None:
     require_new(out)
     if out.suffix.lower() not in WRITERS:
         raise WrongUsage(f"{out}: the name must end in one of: {', '.join(WRITERS)}.")
     setup = load_site(folder).full_setup
-    cohort = Cohort(setup, at, read_time(as_of, setup.zone, "--as-of") or datetime.now(UTC))
+    moment = read_time(as_of, setup.zone, "--as-of") or datetime.now(UTC)
+    cohort: Cohort | WindowCohort
+    if at == "every_window":
+        design = load_recipe("kim_2025").windows
+        assert design
+        cohort, unit = WindowCohort(setup, design, moment), "Windows"
+    else:
+        cohort, unit = Cohort(setup, at, moment), "Operations"
     extract = read_extract(paths)
     with progress_bars() as bars:
         for record in bars.track(extract.records(), len(extract.patients), description="Patients"):
             cohort.add(record)
+    if not cohort.rows and isinstance(cohort, WindowCohort):
+        reasons = "; ".join(f"{why}: {count}" for why, count in (+cohort.left_out).items())
+        raise WrongUsage(f"{paths[0]}: no stay gives a window. Left out, {reasons or 'nothing'}.")
     if not (rows := cohort.rows):
         raise WrongUsage(
             f"{paths[0]}: no patient has a completed, dated operation. "
@@ -42,7 +60,7 @@ def write_cohort(
     else:
         outcomes = {str(basis): outcome for basis, outcome in OUTCOMES.items()}
         lines = [[basis, str(count), outcomes.get(basis, "left empty")] for basis, count in bases.most_common()]
-        print_grid(Grid(["Basis", "Operations", OUTCOME.capitalize()], lines))
+        print_grid(Grid(["Basis", unit, OUTCOME.capitalize()], lines))
     print_notes(f"Left out, {why}: {count}." for why, count in (+cohort.left_out).items())
     if "negative_screens" not in bases:
         print_notes(["No one has a negative screen. Add your instrument's codes to the mapping delirium_screen."])

@@ -22,6 +22,7 @@ from delirium_workbench.table import Table
 
 Draft = dict[str, Any]
 FOLDS = 5
+_CROSS_VALIDATED = "Held out in cross-validation by patient; undetermined counts as flagged"
 _ROUNDING = 1e-6
 _ORDER = ("id", "version", "kind", "title", "study", "population", "caveat", "new_cues", "sources", "eligibility")
 
@@ -90,21 +91,25 @@ def cross_validate(
     return held_out
 
 
-def finish(draft: Draft, vocabulary: Vocabulary, rows: Sequence[Row], fitted: Fitted, held_out: HeldOut) -> RuleFile:
+def finish(
+    draft: Draft,
+    vocabulary: Vocabulary,
+    rows: Sequence[Row],
+    fitted: Fitted,
+    held_out: HeldOut,
+    setting: str = _CROSS_VALIDATED,
+) -> RuleFile:
     """Adds the accuracy and the examples. `rows` are those of the fit."""
     size, events = len(held_out.outcome), int(held_out.outcome.sum())
     accuracy = {
-        "setting": "Held out in cross-validation by patient; undetermined counts as flagged",
+        "setting": setting,
         "n": size,
         "events": events,
         **{k: round(v, 3) for k, v in held_out.measures().items() if k in ("sensitivity", "specificity", "auc")},
         "source": SOURCE,
     }
-    draft = draft | {
-        "study": "Local fit",
-        "population": f"{size} rows of a local table, {events} of them with the outcome.",
-        "accuracy": [accuracy],
-    }
+    population = f"{size} rows of a local table, {events} of them with the outcome."
+    draft = {"study": "Local fit", "population": population, **draft, "accuracy": [accuracy]}
     draft["examples"] = _examples(load(draft), rows)
     rule = load(draft)
     _check(answer(rule, rows), rows, fitted, vocabulary)

@@ -106,6 +106,12 @@ def _xgboost(**settings: Any) -> Any:
     return XGBClassifier(n_jobs=1, **settings)
 
 
+def _lightgbm(**settings: Any) -> Any:
+    from lightgbm import LGBMClassifier
+
+    return LGBMClassifier(n_jobs=1, verbose=-1, **settings)
+
+
 LEARNERS: dict[str, Learner] = {
     "ifan": partial(_frugal, "ifan"),
     "dfan": partial(_frugal, "dfan"),
@@ -119,6 +125,7 @@ LEARNERS: dict[str, Learner] = {
     "forest": estimator(RandomForestClassifier),
     "boosting": estimator(HistGradientBoostingClassifier, early_stopping=False),
     "xgboost": estimator(_xgboost),
+    "lightgbm": estimator(_lightgbm),
     "svm": estimator(_svm),
     "neural_network": estimator(MLPClassifier, solver="lbfgs", activation="logistic", max_iter=100),
     "naive_bayes": _naive_bayes,

@@ -9,9 +9,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from delirium_rules.files import BadFile, Document, File, Model, not_one_of, read_folder
+from delirium_workbench.signals.design import WindowDesign
 from delirium_workbench.studies.learners import LEARNERS
 from delirium_workbench.studies.measures import MEASURES
-from delirium_workbench.studies.steps import STEPS, Fill, Impute, Lasso, Screen, Share, Step
+from delirium_workbench.studies.steps import STEPS, Fill, Impute, Lasso, Rank, Screen, Share, Step
 
 Exhibit = Literal[
     "characteristics",
@@ -87,6 +88,8 @@ class Recipe(Model):
     method: str
     """The report's account of it."""
     departures: tuple[str, ...] = ()
+    windows: WindowDesign | None = None
+    """For a study that follows patients through a stay."""
     split: Splitting
     steps: tuple[Annotated[Step, PlainValidator(_step)], ...]
     tuning: Tuning = Tuning()
@@ -101,7 +104,9 @@ class Recipe(Model):
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
-        needs = (isinstance(s, Fill | Impute) for s in self.steps if isinstance(s, Fill | Impute | Lasso | Screen))
+        needs = (
+            isinstance(s, Fill | Impute) for s in self.steps if isinstance(s, Fill | Impute | Lasso | Screen | Rank)
+        )
         if not next(needs, False):
             raise ValueError("the steps need `fill` or `impute`, before any that selects cues.")
         always = [name for name, model in self.models.items() if not model.max_trials]

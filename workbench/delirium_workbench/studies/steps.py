@@ -16,6 +16,7 @@ from delirium_rules.files import Model
 from delirium_workbench import selection
 from delirium_workbench.arrays import Flags, Floats, Indices
 from delirium_workbench.features import Features
+from delirium_workbench.signals.ranking import by_picks
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 
@@ -111,6 +112,19 @@ class Screen(Step):
         return fold.only(selection.by_p_value(fold.train.design, fold.outcome, self.p_below))
 
 
+class Rank(Step):
+    """Keeps the cues that stepwise selection picks most often, the best first."""
+
+    step: Literal["stepwise_rank"]
+    p_below: Share
+    runs: Annotated[int, Field(ge=1)]
+    keep: Annotated[int, Field(ge=1)]
+
+    def apply(self, fold: Fold, random: Generator) -> Fold:
+        how = self.model_dump(exclude={"step"})
+        return fold.only(by_picks(fold.train.design, fold.outcome, fold.patients, random, **how))
+
+
 class Undersample(Step):
     """As many rows of the commoner outcome as there are of the rarer."""
 
@@ -127,5 +141,6 @@ STEPS: dict[str, type[Step]] = {
     "impute": Impute,
     "lasso": Lasso,
     "univariate": Screen,
+    "stepwise_rank": Rank,
     "undersample": Undersample,
 }

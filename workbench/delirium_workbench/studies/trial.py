@@ -41,7 +41,7 @@ class Trial:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """The recipes limit iterations on purpose, as the papers' programs did."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
@@ -52,7 +52,7 @@ def _quietly() -> Iterator[None]:
 def _held_out(
     learner: str, settings: dict[str, Any], rows: Features, outcome: Flags, split: splits.Split, seed: int
 ) -> Floats:
-    with _quietly():
+    with quietly():
         predict = LEARNERS[learner](rows.rows(split[0]), outcome[split[0]], seed, **settings)
     prediction = predict(rows.rows(split[1]))
     return np.asarray(prediction.flagged if prediction.probabilities is None else prediction.probabilities, dtype=float)
@@ -79,7 +79,7 @@ class Study:
         train, test = (self.features.rows(side) for side in rows)
         folds = [Fold(train, self.outcome[rows[0]], self.patients[rows[0]], test, np.arange(len(rows[0])))]
         predictions: dict[str, tuple[Prediction, Prediction]] = {}
-        with _quietly():
+        with quietly():
             for step in recipe.steps:
                 folds.append(step.apply(folds[-1], random))
             for name, model in recipe.models.items():

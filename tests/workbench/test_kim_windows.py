@@ -1,0 +1,196 @@
+"""Windowed cohorts and the recipe of Kim 2025, on synthetic stays."""
+
+import csv
+import json
+import random
+from collections import Counter
+from importlib.resources import files
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+import yaml
+from scipy.stats import chi2
+
+from delirium_fhir.decoding import decode
+from delirium_fhir.sources.extract import Extract
+from delirium_rules.files import File
+from delirium_rules.loader import read_rule
+from delirium_workbench.answers import answer, read_rows
+from delirium_workbench.regression import fit_logistic
+from delirium_workbench.signals.cohort import WindowCohort
+from delirium_workbench.signals.evaluation import alarms
+from delirium_workbench.signals.matching import match
+from delirium_workbench.signals.ranking import entry_p_values, stepwise
+from delirium_workbench.studies.recipe import load_recipe
+from delirium_workbench.table import read_table
+from tests.support.programs import cli
+from tests.support.records import cue, shipped
+from tools.signal_stays import finished_stays, monitored
+from tools.signals import singly
+from tools.synthetic import FOUR_AT, NOW, Case
+
+DESIGN = load_recipe("kim_2025").windows
+
+
+def run(*arguments):
+    done = cli(*arguments)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def stay(hours=30, onset=None, screened=True):
+    case = Case().stay(status="finished", period={"start": Case().ago(hours=hours), "end": Case().ago()})
+    if screened:
+        case.observe(FOUR_AT, 0, (hours - 0.5) / 24)
+    if onset is not None:
+        case.observe(FOUR_AT, 6, (hours - onset) / 24)
+    return case
+
+
+def cohort_of(case):
+    extract, cohort = Extract(), WindowCohort(shipped().full_setup, DESIGN, NOW)
+    extract.add(decode(json.dumps(case.bundle()).encode()))
+    cohort.add(next(extract.records()))
+    return cohort
+
+
+def watched(case):
+    return monitored(case, random.Random(1), 30, signals=["heart_rate"])
+
+
+def test_windows_stop_before_the_onset_and_the_last_eight_hours_are_positive():
+    rows = cohort_of(watched(stay(onset=14.25))).rows
+    assert [(row["hours_in"], row["delirium"]) for row in rows] == [
+        *((hours, "no") for hours in ("2", "4", "6")),
+        *((hours, "yes") for hours in ("8", "10", "12")),
+    ]
+
+
+def test_a_window_holds_what_the_service_would_have_had_then():
+    rng = random.Random(2)
+    case = singly(stay(12), "heart_rate", [rng.randint(60, 80) + minute // 30 for minute in range(720)])
+    row = cohort_of(case).rows[2]
+    case.now = case.now.fromisoformat(row["as_of"])
+    for name in ("heart_rate_mean", "heart_rate_sd2", "heart_rate_dfa"):
+        assert float(row[name]) == pytest.approx(cue(case, name))
+
+
+@pytest.mark.parametrize(
+    ("case", "why"),
+    [
+        (watched(stay(11.9)), "under 12 or from 480 hours"),
+        (watched(stay(480)), "under 12 or from 480 hours"),
+        (watched(stay(onset=-3)), "before admission, or too soon"),
+        (watched(stay(onset=2)), "before admission, or too soon"),
+        (watched(stay(screened=False)), "without a screen"),
+        (watched(stay().diagnosis("F05", recordedDate="2026-03-10")), "has no time"),
+        (watched(Case().stay().observe(FOUR_AT, 0, 1)), "not over"),
+        (stay(), "without vital signs"),
+    ],
+)
+def test_the_exclusions(case, why):
+    cohort = cohort_of(case)
+    assert cohort.rows == []
+    assert [why in reason for reason in +cohort.left_out] == [True]
+
+
+def test_the_score_test_is_that_of_statsmodels_and_stepwise_finds_what_matters():
+    rng = np.random.default_rng(1)
+    matrix, owners = rng.normal(size=(400, 6)), np.array([0, 1, 2, 2, 3, 4])
+    outcome = rng.random(400) < 1 / (1 + np.exp(-matrix[:, 0] - matrix[:, 3]))
+    ours = entry_p_values(matrix, owners, owners == 0, outcome, fit_logistic(matrix[:, :1], outcome))
+    fit = sm.GLM(outcome, sm.add_constant(matrix[:, :1]), sm.families.Binomial()).fit()
+    for index in (1, 2, 3):
+        added = matrix[:, owners == index]
+        theirs = chi2.sf(np.ravel(fit.score_test(added)[0])[0], added.shape[1])
+        assert ours[index] == pytest.approx(theirs, rel=1e-3)
+    assert stepwise(matrix, owners, outcome, 0.01, 20) == {0, 2}
+
+
+def test_a_rise_is_one_alarm():
+    flagged, stays = np.array([0, 1, 1, 0, 1, 1, 1], bool), np.array([0, 0, 0, 0, 0, 1, 1])
+    assert np.flatnonzero(alarms(flagged, stays)).tolist() == [1, 4, 5]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """Gives the table, the rule file and the findings, from FHIR files through both commands."""
+    folder, done = tmp_path_factory.mktemp("kim"), {}
+    recipe = yaml.safe_load((files("delirium_workbench.studies") / "recipes/kim_2025.yaml").read_text())
+    recipe["models"] = {"logistic": recipe["models"]["logistic"]}
+    (folder / "quick.yaml").write_text(yaml.safe_dump(recipe))
+
+    def of(planted):
+        if planted not in done:
+            records, table, rule = (folder / f"synthetic_{planted}.{end}" for end in ("ndjson", "csv", "yaml"))
+            cases = finished_stays(260, 1, planted, ["heart_rate"])
+            records.write_text("\n".join(json.dumps(resource) for case in cases for resource in case.resources))
+            run("cohort", records, "--at", "every_window", "--out", table, "--json")
+            asked = ["--study", folder / "quick.yaml", "--trials", 8, "--workers", 1, "--rule-out", rule, "--json"]
+            done[planted] = table, rule, run("compare", table, "--outcome", "delirium", *asked)
+        return done[planted]
+
+    return of
+
+
+def test_a_planted_change_in_variability_is_found(study):
+    found = study(True)[2]
+    assert found["dynamic_gain"]["helps"]
+    assert next(iter(found["ranking"])).startswith("heart_rate_sd")
+    both = found["cue_sets"]["both"]
+    assert both["at_event"]["auc"] > both["lead_up"]["auc"] > 0.7
+    assert found["later_period"]["auc"] > 0.7
+    assert 0 < found["later_period"]["alarms_per_patient_day"] < 6
+
+
+def test_without_one_the_dynamic_cues_do_not_help(study):
+    found = study(False)[2]
+    assert not found["dynamic_gain"]["helps"]
+    assert found["cue_sets"]["dynamic"]["at_event"]["auc"] < 0.65
+
+
+def test_controls_match_their_cases_and_later_patients_are_never_fitted_to(study):
+    table = read_table(study(True)[0], "delirium")
+    windows = match(table, DESIGN, np.random.default_rng(0))
+    assert not set(table.columns) & {"onset_hours", "stay_hours", "hours_in", "admitted"}
+    assert len(set(table.patients[windows.matched])) == len(windows.matched)
+    assert not set(table.patients[windows.matched]) & set(table.patients[windows.later])
+    admitted = np.array(table.windows["admitted"])
+    assert max(admitted[~windows.later]) < min(admitted[windows.later])
+    cases, controls = (windows.matched[table.outcome[windows.matched] == ill] for ill in (True, False))
+    assert all(0.5 <= float(table.windows["onset_hours"][row]) - windows.hours[row] <= 2.5 for row in cases)
+    assert not any(table.windows["onset_hours"][row] for row in controls)
+    wanted, found = Counter(windows.hours[cases]), Counter(windows.hours[controls])
+    assert all(count <= found[hour] <= 4 * count for hour, count in wanted.items())
+    assert found.keys() == wanted.keys()
+
+
+def test_the_rule_is_ordinary_labelled_and_corrected_for_the_matching(study):
+    path, file, found = study(False)
+    table, vocabulary = read_table(path, "delirium"), shipped().setup.rulebook.vocabulary
+    rule = read_rule(File.read(file), vocabulary)
+    assert not list(rule.failed_examples(vocabulary))
+    assert {source.basis for source in rule.sources.values()} == {"fitted"}
+    assert "synthetic" in rule.caveat
+    table.columns["phase"] = ["inpatient"] * len(table)
+    predicted = np.nanmean(answer(rule, read_rows(table, rule.cues, vocabulary)).scores)
+    assert found["intercept_shift"] < -1
+    assert predicted == pytest.approx(table.outcome.mean(), rel=0.3)
+
+
+def test_the_recipe_runs_all_five_learners_on_a_plain_table(tmp_path):
+    rng = np.random.default_rng(1)
+    age, noise, spread = rng.normal([70, 0, 3], [8, 1, 1], (200, 3)).T
+    rows = zip(age.round(), np.where(noise > 1.3, np.nan, noise), spread, age + 8 * spread > 103, strict=True)
+    with (table := tmp_path / "plain.csv").open("w") as file:
+        csv.writer(file).writerows([["age", "noise", "heart_rate_sd1", "ill"], *rows])
+    asked = ["compare", table, "--outcome", "ill", "--study", "kim_2025", "--trials", 2, "--workers", 1]
+    found = run(*asked, "--json", "--report", tmp_path / "report.html")
+    assert found["trials"] == 2
+    assert list(found["models"]) == ["logistic", "forest", "lightgbm", "svm", "xgboost"]
+    assert all(model["test"]["auc"] > 0.85 for model in found["models"].values())
+    assert list(found["cue_sets"]) == ["fixed", "dynamic", "both"]
+    assert "by kind of cue" in (tmp_path / "report.html").read_text()
+    refused = cli(*asked, "--rule-out", tmp_path / "rule.yaml")
+    assert (refused.returncode, "every_window" in refused.stderr) == (2, True)

@@ -1,0 +1,69 @@
+"""What a study of windows adds to the report on its models."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from delirium_workbench.reports.document import Block, Grid, Picture, Report, Section, decimal, percent
+from delirium_workbench.signals.study import Findings
+from delirium_workbench.studies.measures import MEASURES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_WORDS = MEASURES | {
+    "stays": "Stays",
+    "windows": "Windows",
+    "undetermined": "Undetermined windows",
+    "onsets_flagged": "Onsets with a flagged window before them",
+    "alarms_per_patient_day": "Alarms per patient-day",
+    "positive_windows": "Positive windows",
+    "mean_probability": "Mean probability",
+}
+
+
+def _by_cue_set(findings: Findings, evaluation: str, caption: str) -> list[Block]:
+    means = {name: own[evaluation] for name, own in findings.cue_sets.means().items() if evaluation in own}
+    rows = [[name.capitalize(), *map(decimal, own.values())] for name, own in means.items()]
+    return [Grid(["Cues", *(_WORDS[name] for name in own)], rows, caption) for own in list(means.values())[:1]]
+
+
+def _course(findings: Findings) -> Picture:
+    def draw(axes: "Axes") -> None:
+        for ill, label in ((True, "With delirium"), (False, "Matched, without")):
+            course = findings.cue_sets.course(ill)
+            axes.plot([-left * findings.design.every_hours for left in course], [*course.values()], "o-", label=label)
+        axes.set(xlabel="Hours from the last window before the onset", ylabel="Mean probability", ylim=(0, None))
+        axes.legend()
+
+    return Picture("Held-out stays, on the scale of the matched sample.", draw, wide=True, inches_high=2.8)
+
+
+def _verdict(findings: Findings) -> str:
+    if not (gain := findings.cue_sets.gain):
+        return ""
+    if not gain.low <= gain.high:
+        return "One split cannot show whether the dynamic cues help."
+    words = "help" if gain.low > 0 else "are not shown to help"
+    return f"The dynamic cues {words}: they change the AUC by {gain.value:+.2f} ({gain.low:+.2f} to {gain.high:+.2f})."
+
+
+def with_windows(report: Report, findings: Findings) -> Report:
+    """Its sections follow the first, which compares the models."""
+    design, means = findings.design, "Logistic regression on held-out patients. Means over the splits."
+    sections = [Section("At the event, by kind of cue", _verdict(findings), _by_cue_set(findings, "at_event", means))]
+    if lead_up := _by_cue_set(findings, "lead_up", means):
+        lead = f"A window is positive if the onset followed within {design.positive_hours:g} hours."
+        sections.append(Section(f"Over the {design.lead_up_hours:g} hours before", lead, [*lead_up, _course(findings)]))
+    if findings.exported:
+        later = findings.exported.later.items()
+        rows = [[_WORDS[name], f"{value:,}" if isinstance(value, int) else decimal(value, 3)] for name, value in later]
+        lead = (
+            "The rule file as the service would run it, with nothing imputed. Undetermined windows raise no alarm, "
+            "but count as flagged in sensitivity and specificity. These are the figures to expect on a ward."
+        )
+        sections.append(Section("Whole stays in the later period", lead, [Grid(["Measure", "Value"], rows, "", False)]))
+    ranked = [[cue, percent(share)] for cue, share in findings.cue_sets.ranking().items()][:20]
+    ranks = Section("Cues most often kept", "", [Grid(["Cue", "Splits that kept it"], ranked, "", False)])
+    first, *rest = report.sections
+    finding = f"{report.finding} {_verdict(findings)}".strip()
+    return replace(report, finding=finding, sections=[first, *sections, ranks, *rest])
