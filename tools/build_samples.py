@@ -1,9 +1,11 @@
 """Writes sample_bundles/. Run it as `python -m tools.build_samples`."""
 
 import json
+import random
 from datetime import timedelta
 from pathlib import Path
 
+from tools.signal_stays import admission, monitored
 from tools.synthetic import (
     ASA,
     CFS,
@@ -168,6 +170,29 @@ def ward():
     return whole
 
 
+STROKE_UNIT = [  # age, NIHSS, the hour of the stay at which the signs are most unsettled, minutes since they stopped
+    (58, 4, None, 0),
+    (81, 15, 25, 0),
+    (66, 7, None, 0),
+    (77, 12, None, 330),
+    (52, 2, None, 0),
+]
+
+
+def stroke_unit(hours=24):
+    whole, rng = Case(), random.Random(1)
+    whole.resources = [{"resourceType": "Location", "id": "su", "name": "Stroke unit"}]
+    for number, (age, nihss, unsettled_at, ended) in enumerate(STROKE_UNIT, 1):
+        bed = {"id": f"su-{number}", "name": f"Bed {number}", "partOf": {"reference": "Location/su"}}
+        whole.resources.append({"resourceType": "Location", **bed})
+        case = person(age, f"stroke-{number}", f"{NAMES[-number]} S{number}", 3000 + number)
+        case.stay(hours / 24, location=[{"location": whole.reference(), "status": "active"}])
+        case.diagnosis("I63.9", "Cerebral infarction", days=hours / 24)
+        admission(case, rng, hours / 24, nihss).observe(FOUR_AT, 0, 0.25)
+        whole.resources += monitored(case, rng, hours, unsettled_at, ended=ended).resources
+    return whole
+
+
 def as_text(case, name, shows):
     meta = {
         "security": coded(HL7 + "v3-ActReason", "HTEST", "test health data")["coding"],
@@ -181,6 +206,7 @@ def build():
     for number, (name, age, shows, fill) in enumerate(CASES):
         yield f"{name}.json", as_text(fill(person(age, name, NAMES[number], 1001 + number)), name, shows)
     yield "ward/4-west.json", as_text(ward(), "4-west", "A surgical ward")
+    yield "ward/stroke-unit.json", as_text(stroke_unit(), "stroke-unit", "A monitored stroke unit")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 import json
 import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
 from fhir.resources.R4B.bundle import Bundle
 
 from delirium_cds.demo.samples import read_samples
+from delirium_cds.demo.server import create_demo
 from tests.support.programs import serving
 from tests.support.records import assessment_of
 from tools import build_samples
@@ -43,3 +45,23 @@ def test_picking_a_patient_and_a_hook_shows_the_cards(browser):
         page.get_by_role("button", name="Override").click()
         page.get_by_role("status").wait_for()
         assert page.locator(".card").count() == 0
+
+
+def test_the_stroke_unit_shows_an_alarm_and_its_model_is_called_synthetic_wherever_it_appears(tmp_path):
+    client = create_demo(None, tmp_path).test_client()
+    for path in ("/wards/stroke-unit", "/patients/stroke-2", "/patients/stroke-4", "/rules/synthetic_stroke_unit"):
+        assert "It says nothing about real patients." in client.get(path).text, path
+    assert "Synthetic vital-signs model" in client.get("/rules").text
+    alarmed = [number for number in range(1, 6) if "Acknowledge" in client.get(f"/patients/stroke-{number}").text]
+    assert 2 in alarmed
+    assert not {1, 4} & set(alarmed)
+    assert 'verdict undetermined"' in client.get("/patients/stroke-4").text
+
+
+def test_the_demo_needs_no_extra(tmp_path):
+    script = (
+        "import pathlib, sys; sys.modules.update(numpy=None, sleepecg=None); from delirium_cds.demo import server; "
+        "print(server.create_demo(None, pathlib.Path()).test_client().get('/wards/stroke-unit').text)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "Acknowledge" in done.stdout

@@ -19,6 +19,7 @@ from tests.support.programs import PEERS, cli, free_port, running, serving, wait
 from tests.support.wards import WARD, admit, place, screen
 
 EAST = {"id": "5-east", "location": "Location/5e", "staff_groups": ["east"]}
+DEMO_PAGES = ["/", "/ehr", "/wards/stroke-unit", *(f"/patients/{id}" for id in ("ward-4", "ward-14", "stroke-2"))]
 HOSTILE = '=1+1<script>document.title="run"</script>'
 
 
@@ -98,7 +99,7 @@ def test_the_demo_is_accessible_fits_a_tablet_and_prints_on_one_page(browser, no
     with serving("demo", stdout=subprocess.DEVNULL) as demo:
         for width in (1366, 768):
             with browser.new_page(viewport={"width": width, "height": 1024}) as page:
-                for path in ("/ehr", "/patients/ward-4", "/patients/ward-14", "/"):
+                for path in (*DEMO_PAGES, "/wards/4-west"):
                     page.goto(demo.url + path)
                     assert accessibility_faults(page) == [], (path, width)
                     assert page.evaluate("document.documentElement.scrollWidth") <= width, (path, width)
@@ -107,7 +108,7 @@ def test_the_demo_is_accessible_fits_a_tablet_and_prints_on_one_page(browser, no
         with browser.new_page() as page:
             page.clock.install()
             page.route("**/readyz", lambda route: route.abort())
-            page.goto(demo.url)
+            page.goto(f"{demo.url}/wards/4-west")
             assert not page.locator("#stale").is_visible()
             page.clock.fast_forward("10:00:00")
             assert page.locator("#stale").is_visible()
@@ -121,8 +122,8 @@ def logged_in(hospital, *groups):
 
 
 PAGES = [("GET", path) for path in ("/wards/4-west", "/wards/4-west/board.csv", "/patients/p1")]
-PAGES += [("POST", f"/patients/p1/{what}") for what in ("entries", "withdrawals", "assessments")]
-FORM = {"csrf": "token", "cue": "frailty", "value": "frail", "entry": "none"}
+PAGES += [("POST", f"/patients/p1/{what}") for what in ("entries", "withdrawals", "assessments", "acknowledgements")]
+FORM = {"csrf": "token", "cue": "frailty", "value": "frail", "entry": "none", "alarm": "0"}
 
 
 @pytest.mark.usefixtures("patient")
@@ -130,16 +131,16 @@ def test_who_may_not_reach_the_pages(hospital):
     def codes(client, **changes):
         return [client.open(path, method=method, data=FORM | changes).status_code for method, path in PAGES]
 
-    assert codes(hospital.client) == [302] * 3 + [403] * 3
-    assert codes(logged_in(hospital, "east")) == [403] * 6
-    assert codes(logged_in(hospital, "west"), csrf="forged") == [200] * 3 + [403] * 3
+    assert codes(hospital.client) == [302] * 3 + [403] * 4
+    assert codes(logged_in(hospital, "east")) == [403] * 7
+    assert codes(logged_in(hospital, "west"), csrf="forged") == [200] * 3 + [403] * 4
     west = logged_in(hospital, "west")
-    assert codes(west) == [200] * 3 + [303, 404, 303]
+    assert codes(west) == [200] * 3 + [303, 404, 303, 404]
     cookie = west.get_cookie("delirium_cds").value
     hospital.configure(login=None)
     hospital.restart()
     (client := hospital.client).set_cookie("delirium_cds", cookie)
-    assert codes(client) == [404] * 6
+    assert codes(client) == [404] * 7
 
 
 def test_no_route_is_open_by_accident(hospital, patient):

@@ -69,6 +69,7 @@ def test_a_monitor_that_is_unplugged_never_reads_as_low_risk(hospital, unit):
     assert "<strong>not known</strong>" in page
     assert 'class="range undetermined"' in page
     assert "HR ?" in page
+    assert "Readings needed: heart rate" in page
 
 
 def test_an_alarm_stands_until_it_is_acknowledged_and_both_are_audited(hospital, unit, database_url):

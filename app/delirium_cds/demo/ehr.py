@@ -1,6 +1,6 @@
 """A stand-in for an EHR: it calls the real endpoints for a sample patient, and shows the cards."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
@@ -65,14 +65,15 @@ def hook_call(service: Mapping[str, Any], resources: list[dict[str, Any]], order
     }
 
 
-def ehr_blueprint(samples: Mapping[str, Sample], ward: Sample) -> Blueprint:
+def ehr_blueprint(samples: Mapping[str, Sample], wards: Sequence[Sample]) -> Blueprint:
     routes = Blueprint("ehr", __name__)
 
     @routes.get("/ehr")
     def chart() -> str:
         patient = request.args.get("patient", "heart-and-lung-disease")
         hook, order = request.args.get("hook", "patient-view"), request.args.get("order", "colectomy")
-        everyone = samples.get(patient, ward).resources(datetime.now(UTC))
+        bundles = [samples[patient]] if patient in samples else wards
+        everyone = [resource for bundle in bundles for resource in bundle.resources(datetime.now(UTC))]
         own = [
             r
             for r in everyone

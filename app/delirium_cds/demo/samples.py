@@ -50,5 +50,5 @@ def read_samples() -> dict[str, Sample]:
     return {sample.id: sample for sample in samples}
 
 
-def read_ward() -> Sample:
-    return Sample("4-west", (folder() / "ward" / "4-west.json").read_text(encoding="utf-8"))
+def read_ward(name: str = "4-west") -> Sample:
+    return Sample(name, (folder() / "ward" / f"{name}.json").read_text(encoding="utf-8"))

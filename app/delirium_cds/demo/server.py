@@ -2,7 +2,10 @@
 
 import json
 import signal
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,8 +16,8 @@ from delirium_cds.commands.opening import listen
 from delirium_cds.demo.ehr import ehr_blueprint
 from delirium_cds.demo.samples import read_samples, read_ward
 from delirium_cds.logs import start_logging
-from delirium_cds.settings import FhirSettings, ScreeningSettings, Ward
-from delirium_cds.site import load_site
+from delirium_cds.settings import FhirSettings, Monitor, ScreeningSettings, Ward
+from delirium_cds.site import Site, load_site
 from delirium_cds.store import boards
 from delirium_cds.store.database import Database
 from delirium_cds.store.journal import Journal
@@ -24,43 +27,61 @@ from delirium_cds.web.app import create_app
 from delirium_cds.web.live import LiveSite, Loaded, build_service
 from delirium_fhir.decoding import decode
 from delirium_fhir.sources.folder import FolderSource
+from delirium_rules.files import File
+from delirium_rules.loader import VOCABULARY, assemble
 
+_RULE = "synthetic_stroke_unit"
+_EARLIER = {
+    Ward(id="4-west", name="4 West", location="Location/4w"): [8],
+    Ward(id="stroke-unit", name="Stroke unit", location="Location/su", monitor=Monitor(rule=_RULE)): [
+        *range(22, 0, -2)
+    ],
+}
+"""The wards, and how many hours ago each was screened, so that its board has a past to show."""
 _SETTINGS = {
-    "wards": (Ward(id="4-west", name="4 West", location="Location/4w"),),
+    "wards": tuple(_EARLIER),
     "fhir": FhirSettings(folder="samples"),
     "identifier_system": "https://ehr.example.org/mrn",
     "screening": ScreeningSettings(instrument="4at"),
     **dict.fromkeys(["public_url", "login", "smart", "silent"]),
 }
-_LAST_SHIFT = timedelta(hours=8)
 _SCREEN_EVERY = timedelta(hours=1)
+
+
+def _with_synthetic_rule(site: Site) -> Site:
+    """It is not among the shipped rules, so that no site can turn it on by its name."""
+    rulebook, rule = site.setup.rulebook, File.read(files(__package__) / f"{_RULE}.yaml")
+    others = [file for name, file in rulebook.files.items() if name != VOCABULARY]
+    whole = assemble(rulebook.files[VOCABULARY], [others, [rule]], rulebook.roles, rulebook.must_be_known)
+    return replace(site, setup=replace(site.setup, rulebook=whole))
 
 
 def create_demo(folder: Path | None, scratch: Path) -> Flask:
     """A site lends its rules and mappings, never its store, its logins or its servers."""
-    site, ward = load_site(folder, _SETTINGS), read_ward()
+    site, wards = _with_synthetic_rule(load_site(folder, _SETTINGS)), [read_ward(ward.id) for ward in _EARLIER]
     database = Database("sqlite:///demo.db", scratch)
     database.migrate()
     journal = Journal(database)
 
     def source() -> FolderSource:
         now = datetime.now(UTC)
-        bundle = {"resourceType": "Bundle", "entry": [{"resource": resource} for resource in ward.resources(now)]}
-        return FolderSource([decode(json.dumps(bundle).encode())], now)
+        entries = [{"resource": resource} for ward in wards for resource in ward.resources(now)]
+        return FolderSource([decode(json.dumps({"resourceType": "Bundle", "entry": entries}).encode())], now)
 
-    def screen(ago: timedelta = timedelta()) -> None:
-        list(
-            Screener(site, journal, lambda: datetime.now(UTC) - ago).screen_wards(site.settings.wards, source=source())
-        )
+    def screen(some: Sequence[Ward], records: FolderSource, hours_ago: float = 0) -> None:
+        screener = Screener(site, journal, lambda: datetime.now(UTC) - timedelta(hours=hours_ago))
+        list(screener.screen_wards(some, source=records))
 
     def keep_fresh() -> None:
-        if datetime.now(UTC) - boards.board(database, ward.id).run.started > _SCREEN_EVERY:
-            screen()
+        if datetime.now(UTC) - boards.board(database, wards[0].id).run.started > _SCREEN_EVERY:
+            screen(site.settings.wards, source())
 
-    screen(_LAST_SHIFT)  # so that the board has changes to show
-    screen()
+    records = source()
+    for ward, earlier in _EARLIER.items():
+        for hours_ago in (*earlier, 0):
+            screen([ward], records, hours_ago)
     app = create_app(LiveSite(Loaded(site, build_service(site, open_to_all=True), None), journal), Demo(source))
-    app.register_blueprint(ehr_blueprint(read_samples(), ward))
+    app.register_blueprint(ehr_blueprint(read_samples(), wards))
     app.before_request_funcs["board"] = [keep_fresh]
     return app
 

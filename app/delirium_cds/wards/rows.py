@@ -10,10 +10,11 @@ from delirium_fhir import dates
 from delirium_fhir.assessment import Assessment
 from delirium_fhir.drug_list import DrugList
 from delirium_fhir.drugs import HOME_DRUG, concerns, recognise
+from delirium_fhir.kinds.series import Statistic
 from delirium_fhir.resources import Location, MedicationRequest, Patient
 from delirium_fhir.screens import Due
 from delirium_fhir.stays import Stay
-from delirium_hooks.explanation import OUTCOMES, Explanation
+from delirium_hooks.explanation import OUTCOMES, Explanation, listing, mid_sentence
 from delirium_rules.results import Outcome
 
 Group = Literal["positive", "overdue", "at_risk", "undetermined", "rest"]
@@ -77,6 +78,8 @@ def make_row(explanation: Explanation, bed: str, drugs: DrugList, identifier_sys
         reason = (
             explanation.gaps[0] if assessment.status == "undetermined" else f"{reason}; part of the record is unread"
         )
+    elif assessment.status == "undetermined":
+        reason = _readings_needed(explanation) or reason
     last, positive = screening.last, screening.positive
     return Row(
         patient=assessment.patient,
@@ -100,6 +103,14 @@ def make_row(explanation: Explanation, bed: str, drugs: DrugList, identifier_sys
         next_at=screening.next_at,
         drugs=_drugs(assessment, drugs),
     )
+
+
+def _readings_needed(explanation: Explanation) -> str | None:
+    """A nurse can put a lead back on, but cannot collect an SD1. None unless a signal is among the needs."""
+    needs, mappings = explanation.assessment.verdict.needs, explanation.setup.mappings.cues
+    signals = {cue: mapping.of for cue in needs if isinstance(mapping := mappings[cue], Statistic)}
+    names = dict.fromkeys(mid_sentence(explanation.label(signals.get(cue, cue))) for cue in needs)
+    return f"readings needed: {listing(list(names))}" if signals else None
 
 
 def current_stay(assessment: Assessment) -> Stay | None:

@@ -79,6 +79,7 @@ def patient_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
         except BadFile:
             return False
         all_boards = ((ward, boards.board(database, ward.id)) for ward in site.settings.wards)
+        places: list[tuple[Ward | None, int | None, Row]]
         places = [(ward, b.run.id, row) for ward, b in all_boards for row in b.rows if row.patient == patient]
         for ward, run, before in places or [(None, None, it.row)]:
             try:
