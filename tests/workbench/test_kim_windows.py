@@ -17,26 +17,20 @@ from delirium_fhir.sources.extract import Extract
 from delirium_rules.files import File
 from delirium_rules.loader import read_rule
 from delirium_workbench.answers import answer, read_rows
+from delirium_workbench.features import Design
 from delirium_workbench.regression import fit_logistic
 from delirium_workbench.signals.cohort import WindowCohort
 from delirium_workbench.signals.evaluation import alarms
 from delirium_workbench.signals.matching import match
-from delirium_workbench.signals.ranking import entry_p_values, stepwise
+from delirium_workbench.signals.ranking import by_picks, entry_p_values, stepwise
 from delirium_workbench.studies.recipe import load_recipe
 from delirium_workbench.table import read_table
-from tests.support.programs import cli
 from tests.support.records import cue, shipped
 from tools.signal_stays import finished_stays, monitored
 from tools.signals import singly
 from tools.synthetic import FOUR_AT, NOW, Case
 
 DESIGN = load_recipe("kim_2025").windows
-
-
-def run(*arguments):
-    done = cli(*arguments)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
 
 
 def stay(hours=30, onset=None, screened=True):
@@ -108,28 +102,40 @@ def test_the_score_test_is_that_of_statsmodels_and_stepwise_finds_what_matters()
     assert stepwise(matrix, owners, outcome, 0.01, 20) == {0, 2}
 
 
+def test_a_cue_that_repeats_better_ones_is_not_kept():
+    rng = np.random.default_rng(1)
+    signal = rng.normal(size=300)
+    twins = np.column_stack([signal + rng.normal(0, 0.02, 300) for _ in range(3)])
+    design, outcome = Design(twins, np.arange(3), [None] * 3), signal + rng.normal(size=300) > 0
+    assert len(by_picks(design, outcome, np.arange(300), rng, p_below=0.5, runs=20, keep=3)) == 1
+
+
 def test_a_rise_is_one_alarm():
     flagged, stays = np.array([0, 1, 1, 0, 1, 1, 1], bool), np.array([0, 0, 0, 0, 0, 1, 1])
     assert np.flatnonzero(alarms(flagged, stays)).tolist() == [1, 4, 5]
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
+def studied():
+    return {}
+
+
+@pytest.fixture
+def study(run, tmp_path, studied):
     """Gives the table, the rule file and the findings, from FHIR files through both commands."""
-    folder, done = tmp_path_factory.mktemp("kim"), {}
-    recipe = yaml.safe_load((files("delirium_workbench.studies") / "recipes/kim_2025.yaml").read_text())
-    recipe["models"] = {"logistic": recipe["models"]["logistic"]}
-    (folder / "quick.yaml").write_text(yaml.safe_dump(recipe))
 
     def of(planted):
-        if planted not in done:
-            records, table, rule = (folder / f"synthetic_{planted}.{end}" for end in ("ndjson", "csv", "yaml"))
+        if planted not in studied:
+            recipe = yaml.safe_load((files("delirium_workbench.studies") / "recipes/kim_2025.yaml").read_text())
+            recipe["models"] = {"logistic": recipe["models"]["logistic"]}
+            (tmp_path / "quick.yaml").write_text(yaml.safe_dump(recipe))
+            records, table, rule = (tmp_path / f"synthetic_{planted}.{end}" for end in ("ndjson", "csv", "yaml"))
             cases = finished_stays(260, 1, planted, ["heart_rate"])
             records.write_text("\n".join(json.dumps(resource) for case in cases for resource in case.resources))
-            run("cohort", records, "--at", "every_window", "--out", table, "--json")
-            asked = ["--study", folder / "quick.yaml", "--trials", 8, "--workers", 1, "--rule-out", rule, "--json"]
-            done[planted] = table, rule, run("compare", table, "--outcome", "delirium", *asked)
-        return done[planted]
+            run("cohort", records, "--at", "every_window", "--out", table)
+            asked = ["--study", "quick.yaml", "--trials", 8, "--workers", 1, "--rule-out", rule, "--json"]
+            studied[planted] = table, rule, run("compare", table, "--outcome", "delirium", *asked).json
+        return studied[planted]
 
     return of
 
@@ -179,18 +185,29 @@ def test_the_rule_is_ordinary_labelled_and_corrected_for_the_matching(study):
     assert predicted == pytest.approx(table.outcome.mean(), rel=0.3)
 
 
-def test_the_recipe_runs_all_five_learners_on_a_plain_table(tmp_path):
+def test_the_recipe_runs_all_five_learners_on_a_plain_table(run, tmp_path):
     rng = np.random.default_rng(1)
     age, noise, spread = rng.normal([70, 0, 3], [8, 1, 1], (200, 3)).T
     rows = zip(age.round(), np.where(noise > 1.3, np.nan, noise), spread, age + 8 * spread > 103, strict=True)
     with (table := tmp_path / "plain.csv").open("w") as file:
         csv.writer(file).writerows([["age", "noise", "heart_rate_sd1", "ill"], *rows])
     asked = ["compare", table, "--outcome", "ill", "--study", "kim_2025", "--trials", 2, "--workers", 1]
-    found = run(*asked, "--json", "--report", tmp_path / "report.html")
+    found = run(*asked, "--json", "--report", tmp_path / "report.html").json
     assert found["trials"] == 2
     assert list(found["models"]) == ["logistic", "forest", "lightgbm", "svm", "xgboost"]
     assert all(model["test"]["auc"] > 0.85 for model in found["models"].values())
     assert list(found["cue_sets"]) == ["fixed", "dynamic", "both"]
     assert "by kind of cue" in (tmp_path / "report.html").read_text()
-    refused = cli(*asked, "--rule-out", tmp_path / "rule.yaml")
-    assert (refused.returncode, "every_window" in refused.stderr) == (2, True)
+    assert "every_window" in run(*asked, "--rule-out", "rule.yaml", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "fault"),
+    [("admitted", "Monday", "expected a time"), ("hours_in", "", "is empty"), ("onset_hours", "", "at least 10")],
+)
+def test_a_damaged_table_of_windows_is_refused(run, study, tmp_path, column, text, fault):
+    with study(False)[0].open(encoding="utf-8-sig") as file:
+        rows = [row | {column: text} for row in csv.DictReader(file)]
+    with (tmp_path / "damaged.csv").open("w") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    assert fault in run("compare", "damaged.csv", "--outcome", "delirium", "--study", "kim_2025", status=2).err

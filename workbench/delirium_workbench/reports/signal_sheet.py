@@ -59,7 +59,7 @@ def with_windows(report: Report, findings: Findings) -> Report:
         rows = [[_WORDS[name], f"{value:,}" if isinstance(value, int) else decimal(value, 3)] for name, value in later]
         lead = (
             "The rule file as the service would run it, with nothing imputed. Undetermined windows raise no alarm, "
-            "but count as flagged in sensitivity and specificity. These are the figures to expect on a ward."
+            "but count as flagged in sensitivity and specificity. This is the test nearest to use on a ward."
         )
         sections.append(Section("Whole stays in the later period", lead, [Grid(["Measure", "Value"], rows, "", False)]))
     ranked = [[cue, percent(share)] for cue, share in findings.cue_sets.ranking().items()][:20]

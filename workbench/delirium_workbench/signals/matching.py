@@ -11,6 +11,8 @@ from delirium_workbench.arrays import Flags, Floats, Indices
 from delirium_workbench.signals.design import WindowDesign
 from delirium_workbench.table import WINDOWS, Table
 
+_FEWEST_CASES = 10
+
 
 @dataclass(frozen=True)
 class Windows:
@@ -81,6 +83,11 @@ def match(table: Table, design: WindowDesign, random: Generator) -> Windows:
             controls.setdefault(case, []).append(nearest)
             free &= stays != stays[nearest]
     matched = np.array(sorted(row for case, own in controls.items() for row in (case, *own)), dtype=np.intp)
+    if len(controls) < _FEWEST_CASES:
+        raise BadFile(
+            f"{table.name}: {len(controls)} stays with delirium have a matching control. "
+            f"This needs at least {_FEWEST_CASES}, besides those of the later period."
+        )
     table.note(
         f"Of {len(cases)} stays with delirium before the later period, {len(controls)} were matched, "
         f"to {len(matched) - len(controls)} stays without it."

@@ -10,6 +10,8 @@ from delirium_workbench.regression import Regression, fit_logistic, standardise
 from delirium_workbench.splits import hold_out
 
 _REDUNDANT = 1e-8
+_LEAST_NEW = 0.02
+"""The share of a cue's variance that those ranked above it must leave unexplained."""
 
 
 def entry_p_values(matrix: Floats, owners: Indices, inside: Flags, outcome: Flags, fit: Regression) -> Floats:
@@ -56,5 +58,18 @@ def by_picks(
         picks[list(stepwise(matrix[rows], owners, outcome[rows], p_below, keep))] += 1
     nothing = np.zeros(len(owners), dtype=bool)
     alone = entry_p_values(matrix, owners, nothing, outcome, fit_logistic(matrix[:, nothing], outcome))
-    order: list[int] = np.lexsort((alone, -picks))[:keep].tolist()
-    return [cue for cue in order if picks[cue]] or order[:1]
+    order: list[int] = np.lexsort((alone, -picks)).tolist()
+    kept = order[:1]
+    for cue in order[1:]:
+        if (
+            picks[cue]
+            and len(kept) < keep
+            and _adds_something(matrix[:, owners == cue], matrix[:, np.isin(owners, kept)])
+        ):
+            kept.append(cue)
+    return kept
+
+
+def _adds_something(new: Floats, known: Floats) -> bool:
+    """SD1 and SD2 all but give the SD. With all three, coefficients grow huge and cancel."""
+    return bool(((new - known @ np.linalg.lstsq(known, new)[0]).var(axis=0) > _LEAST_NEW).any())

@@ -8,7 +8,8 @@ method: >-
 departures:
   - >-
     The paper ranks cues once, over all 50 training sets, which between them hold every test patient. Here each split
-    ranks them on 20 subsamples of its own training rows, and a cue that is never picked is not kept.
+    ranks them on 20 subsamples of its own training rows, and a cue is not kept if it is never picked, or if those above
+    it explain 98% of its variance.
   - >-
     The paper tunes and cuts on a tenth of the training rows. Here a tuned learner uses threefold cross-validation, and
     the regression is cut on its training rows. The grids are this project's.
