@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from delirium_cds.failures import MissingExtra
-from delirium_cds.options import AnySite, Json, Site, Time
+from delirium_cds.options import AnySite, Bulk, Json, Site, Time, Workers
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -45,13 +45,15 @@ def _needing_extra(command: str) -> Iterator[None]:
 
 @app.command()
 def cohort(
-    paths: Annotated[list[Path], Argument(help="FHIR files or folders, as for `assess`.")],
     out: Annotated[Path, Option(metavar="TABLE", help="A new .csv, .xlsx or .parquet file.")],
+    paths: Annotated[list[Path] | None, Argument(help="FHIR files or folders, as for `assess`.")] = None,
+    bulk: Bulk = None,
     at: Annotated[
         Literal["before_surgery", "end_of_anaesthesia", "first_morning", "every_window"],
         Option(help="When the cues are read. every_window follows each stay's vital signs, for kim_2025."),
     ] = "before_surgery",
     as_of: Time = None,
+    workers: Workers = None,
     as_json: Json = False,
     site: AnySite = None,
 ) -> None:
@@ -59,7 +61,7 @@ def cohort(
     with _needing_extra("cohort"):
         from delirium_cds.commands.workbench_cohort import write_cohort
 
-        write_cohort(site, paths, out, at, as_of, as_json)
+        write_cohort(site, paths or [], bulk, out, at, as_of, workers, as_json)
 
 
 @app.command()

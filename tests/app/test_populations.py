@@ -133,7 +133,7 @@ def test_a_dask_cluster_gives_the_local_output_although_a_worker_is_killed(tmp_p
 @pytest.fixture
 def exporting(hospital, ehr):
     """A server that exports a patient who is cleared, and one who is at risk. Gives its manifest."""
-    cases = [today(id="a").assessed().order(KNEE), today(id="b").assessed(3).order()]
+    cases = [today(id="a").assessed().order(KNEE), today(id="b").assessed(3).operation()]
     files = {kind: [r for case in cases for r in case.resources if r["resourceType"] == kind] for kind in bulk.TYPES}
     manifest = {
         "requiresAccessToken": False,
@@ -169,6 +169,8 @@ def test_an_export_serves_assess_and_screen_and_is_released(hospital, ehr, expor
     assert [json.loads(line)["status"] for line in run.stdout.splitlines()] == ["not_flagged", "at_risk"]
     assert (ehr.requests[-1].method, ehr.requests[-1].path) == ("DELETE", "/status")
     assert board(hospital) == {"a": "not_flagged", "b": "at_risk", "c": "undetermined"}
+    run = cli("cohort", "--bulk", "Group/g", "--site", hospital.folder, "--out", hospital.folder / "c.csv", "--json")
+    assert json.loads(run.stdout)["outcome_basis"] == {"follow_up_not_over": 1}
 
 
 @pytest.mark.parametrize(
