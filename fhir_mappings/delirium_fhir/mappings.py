@@ -25,7 +25,7 @@ from delirium_fhir.value_sets import (
     shipped_rows,
 )
 from delirium_rules.files import BadFile, Document, File, each, not_one_of, read_folder
-from delirium_rules.vocabulary import Vocabulary
+from delirium_rules.vocabulary import Vocabulary, vocabulary_of
 
 KINDS: dict[str, type[base.Mapping]] = {
     "age": patient.Age,
@@ -52,7 +52,11 @@ _PACKAGE = files("delirium_fhir")
 
 
 def _of_its_kind(data: Any, info: ValidationInfo) -> base.Mapping:
-    kind = str(data.get("kind", "")) if isinstance(data, dict) else ""
+    if not isinstance(data, dict):
+        raise ValueError("expected `key: value` pairs here, such as codes: [LOINC|97816-3].")
+    if data["cue"] not in vocabulary_of(info):
+        raise ValueError(not_one_of("cue", data["cue"], vocabulary_of(info)))
+    kind = str(data.get("kind", ""))
     if kind not in KINDS:
         raise ValueError(not_one_of("kind", kind, KINDS))
     return KINDS[kind].model_validate(data, context=info.context)

@@ -162,3 +162,9 @@ def test_the_german_records_map_with_no_site(reference):
     assert "body_cavity" in sites
     assert [d.resource.key for d in diagnoses if d.anything] == []
     assert any("charlson_canc" in d.certain for d in diagnoses)
+
+
+def test_check_refuses_a_monitor_rule_that_does_not_exist(hospital):
+    hospital.configure(wards=[{"id": "su", "location": "Location/su", "monitor": {"rule": "strok"}}])
+    run = cli("check", "--site", hospital.folder)
+    assert (run.returncode, "strok" in run.stderr) == (2, True)

@@ -4,19 +4,25 @@ from pathlib import Path
 
 from delirium_cds.failures import Failure
 from delirium_cds.onboarding.connections import try_everything
-from delirium_cds.site import load_site
+from delirium_cds.site import Site, load_site
+from delirium_cds.wards.signal_watch import check_monitors
 from delirium_cds.wards.sources import open_server
 from delirium_cds.web.live import read_clients
 from delirium_rules.files import BadFile, File
 from delirium_rules.loader import failed_examples
 
 
+def _read_secrets(site: Site) -> None:
+    for client in (site.settings.login, site.settings.smart):
+        if client and client.client_secret_file:
+            File.read(site.path(client.client_secret_file))
+
+
 def check_site(folder: Path | None, connect: bool, patient: str | None) -> None:
     site = load_site(folder)
     settings, rulebook = site.settings, site.setup.rulebook
     faults = list(failed_examples(rulebook))
-    secrets = [given.client_secret_file for given in (settings.login, settings.smart) if given]
-    for read in (read_clients, open_server, lambda site: [File.read(site.path(name)) for name in secrets if name]):
+    for read in (read_clients, open_server, _read_secrets, check_monitors):
         try:
             read(site)
         except BadFile as error:

@@ -1,5 +1,6 @@
 """A ratio of two results from one sample: the first after the operation, or else the latest."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from math import inf
@@ -26,9 +27,22 @@ class Pair(Model):
     range: tuple[float, float]
 
 
-def _one_sample(one: Measurement, other: Measurement) -> bool:
-    first, second = one.resource.specimen, other.resource.specimen
-    return first.key == second.key if first and second and first.key else one.when == other.when
+def _specimen(measurement: Measurement) -> str | None:
+    return measurement.resource.specimen.key if measurement.resource.specimen else None
+
+
+def _of_one_sample(
+    tops: Iterable[Measurement], bottoms: Iterable[Measurement]
+) -> Iterator[tuple[Measurement, Measurement]]:
+    """By the specimen where both name one, and otherwise by the time."""
+    found: dict[Span | str | None, list[Measurement]] = defaultdict(list)
+    for bottom in bottoms:
+        found[bottom.when].append(bottom)
+        found[_specimen(bottom)].append(bottom)
+    for top in tops:
+        specimen = _specimen(top)
+        yield from ((top, bottom) for bottom in found[top.when] if not (specimen and _specimen(bottom)))
+        yield from ((top, bottom) for bottom in (found[specimen] if specimen else ()))
 
 
 class Ratio(Mapping):
@@ -77,7 +91,7 @@ class Ratio(Mapping):
                 self.reader, cue=Cue(label="", kind="number", range=pair.range, unit="any"), units=pair.units
             )
             below = replace(above, units=pair.denominator_units or pair.units)
-            yield from ((above.read(t), below.read(b)) for t in tops for b in bottoms if _one_sample(t, b))
+            yield from ((above.read(t), below.read(b)) for t, b in _of_one_sample(tops, bottoms))
 
     def _divide(self, top: Reading, bottom: Reading) -> Span | None:
         above, below, limit = as_span(top.value), as_span(bottom.value), as_span(self.unknown).high
