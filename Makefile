@@ -22,6 +22,7 @@ installs: .venv/installed
 	$(BIN)/python -m tools.try_installs $(or $(PYTHONS),$(PYTHON))
 
 bench: .venv/installed benchmarks/cql/node_modules/.package-lock.json
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks
 
 # What takes too long for CI. It needs DELIRIUM_CDS_REFERENCE.

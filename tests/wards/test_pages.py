@@ -6,6 +6,7 @@ import re
 import subprocess
 import time
 from base64 import urlsafe_b64encode
+from datetime import UTC, datetime, timedelta
 from io import StringIO
 from urllib.parse import parse_qsl, urlsplit
 
@@ -13,6 +14,9 @@ import jwt
 import pytest
 import requests
 
+from delirium_cds.site import load_site
+from delirium_cds.store.journal import Journal
+from delirium_cds.wards.screening import Screener
 from tests.support.ehr import reply
 from tests.support.hospital import KEYS, key_set, topics
 from tests.support.programs import PEERS, cli, free_port, running, serving, wait_until
@@ -105,6 +109,11 @@ def test_the_demo_is_accessible_fits_a_tablet_and_prints_on_one_page(browser, no
                     assert page.evaluate("document.documentElement.scrollWidth") <= width, (path, width)
                 assert page.locator("tbody tr").count() == 30
                 assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1
+        with browser.new_page(viewport={"width": 1024, "height": 768}) as page:
+            for ward in ("4-west", "stroke-unit"):
+                page.goto(f"{demo.url}/wards/{ward}")
+                assert page.locator("tbody tr").count() > 1
+                assert page.evaluate("document.documentElement.scrollWidth") <= 1024
         with browser.new_page() as page:
             page.clock.install()
             page.route("**/readyz", lambda route: route.abort())
@@ -189,6 +198,11 @@ def test_a_stale_failed_or_missing_run_is_unmistakable(hospital, ehr):
 
     assert alarms() == ""
     assert "found no one" in alarms("5-east")
+    site = load_site(hospital.folder)
+    tomorrow = Screener(site, Journal(hospital.database), lambda: datetime.now(UTC) + timedelta(days=1))
+    list(tomorrow.screen_wards(site.settings.wards))
+    assert "a clock is wrong" in alarms()
+    screen(hospital)
     ehr.routes["Encounter"] = lambda _: reply({}, 500)
     screen(hospital)
     assert "failed with HTTP 500" in alarms()

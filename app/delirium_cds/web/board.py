@@ -46,6 +46,8 @@ def freshness(board: boards.Board, site: Site, ward: Ward) -> Freshness:
         elif now - later.started > _RUN_TAKES_AT_MOST:
             trouble = f"The run of {when} never finished."
     age = (now - board.run.data_as_of).total_seconds() if board.run else None
+    if age and age < -_RUN_TAKES_AT_MOST.total_seconds():
+        trouble = "The data is dated in the future, so a clock is wrong and its age is not known."
     return Freshness(age, site.settings.stale_hours_on(ward) * dates.HOUR, trouble)
 
 
@@ -66,10 +68,11 @@ def board_blueprint(live: LiveSite, demo: Demo | None) -> Blueprint:
             sorted(board.rows, key=Row.by_bed if request.args.get("order") == "bed" else Row.by_priority),
         )
 
+    @routes.get("/wards")
     @routes.get("/")
     def wards() -> ResponseReturnValue:
         visitor = admit(live, demo)
-        if len(visitor.wards) == 1:
+        if len(visitor.wards) == 1 or (demo and request.path == "/"):
             return redirect(url_for(".ward", ward_id=visitor.wards[0].id))
         if not visitor.wards:
             raise Refusal(403, "forbidden", "None of your groups gives access to a ward.")
