@@ -31,6 +31,22 @@ class _Head(Struct, gc=False):
 
 
 _RESOURCE: json.Decoder[r.Resource] = json.Decoder(reduce(or_, _TYPES.values()))
+_Plain: Any = reduce(or_, (kind for kind in _TYPES.values() if kind not in (r.Bundle, r.OperationOutcome)))
+
+
+class _SoundEntry(r.Element):
+    resource: _Plain
+    full_url: str | None = None
+
+
+class _SoundBundle(r.Bundle, tag="Bundle"):
+    """The usual Bundle, read in one pass. Anything else in it fails this, and is read entry by entry."""
+
+    entry: list[_SoundEntry] = []  # type: ignore[assignment]
+
+
+# msgspec insists on a resourceType only in a union.
+_SOUND: json.Decoder[r.Resource] = json.Decoder(_SoundBundle | r.Patient)
 _HEAD = json.Decoder(_Head)
 _MEMBERS = json.Decoder(dict[str, Raw])
 
@@ -83,7 +99,11 @@ def _salvage(kind: type[r.Resource], members: dict[str, Raw]) -> r.Resource:
 
 
 def decode(document: bytes | Raw) -> Page:
-    return to_page(decode_resource(document), document)
+    try:
+        sound = _SOUND.decode(document)
+    except UNDECODABLE:
+        return to_page(decode_resource(document), document)
+    return to_page(sound, document)
 
 
 def to_page(resource: r.Resource | None, document: bytes | Raw) -> Page:
@@ -111,7 +131,10 @@ def _unpack(bundle: r.Bundle, page: Page, depth: int = 1) -> None:
     if bundle.faults:
         page.problem = "came back damaged"
     for entry in bundle.entry or ():
-        if not isinstance(entry, r.Entry):
+        if isinstance(entry, _SoundEntry):
+            entry.resource.url = entry.full_url
+            page.resources.append(entry.resource)
+        elif not isinstance(entry, r.Entry):
             page.resources.append(r.Untyped())
         elif entry.resource or not entry.request:  # a request alone, such as a delete, holds no fact
             resource = decode_resource(entry.resource)

@@ -1,10 +1,11 @@
 """Procedures and orders, sorted by what the table of procedures says that they are."""
 
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import Literal
 
 from delirium_fhir import dates
-from delirium_fhir.chart import Chart
+from delirium_fhir.chart import Chart, Gap
 from delirium_fhir.codes import Code, CodeSystems, CodeTable, Tags
 from delirium_fhir.resources import Encounter, Procedure, Range, Reference, ServiceRequest, listed
 from delirium_rules.values import Span
@@ -12,6 +13,8 @@ from delirium_rules.values import Span
 SITES = frozenset({"intracranial", "body_cavity", "peripheral"})
 ANAESTHETICS = frozenset({"general_anaesthesia", "neuraxial_anaesthesia", "anaesthesia_unspecified"})
 OPERATIONS = SITES | {"unclassified", "unlisted"}
+MAX_ACTS = 1000
+"""Each operation is compared with every other."""
 _NOT_SURGERY = frozenset({"not_surgery"})
 _UNLISTED = frozenset({"unlisted"})
 
@@ -97,6 +100,10 @@ def read_acts(chart: Chart, table: ProcedureTable) -> list[Act]:
             act = Act(resource, tags, codes, "unreadable")
         if act:
             acts.append(act)
+    if len(acts) > MAX_ACTS:
+        chart.gaps.append(Gap(f"Only the latest {MAX_ACTS} procedures and orders were read.", "incomplete"))
+        chart.incomplete |= {"Procedure", "ServiceRequest"}
+        return nlargest(MAX_ACTS, acts, key=lambda act: act.begin.high)
     return acts
 
 

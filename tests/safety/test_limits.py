@@ -10,6 +10,8 @@ from delirium_fhir.decoding import MAX_RESOURCES
 from tests.support.ehr import reply, searchset
 from tests.support.hospital import ISSUER, Hospital, request_for, today, token, topics
 from tests.support.programs import cli, serving
+from tests.support.records import status
+from tools.synthetic import ASA, COLECTOMY, KNEE, Case
 
 
 def capped():
@@ -118,3 +120,12 @@ def test_a_client_that_calls_too_often_waits_and_others_do_not(hospital, monkeyp
 def test_too_many_draft_orders_are_refused(hospital):
     case = today().assessed()
     assert hospital.call(request_for(case, "order-sign", [case.order().draft()] * 1001))[0] == 413
+
+
+def test_past_a_thousand_operations_the_latest_are_read_and_no_one_is_cleared():
+    case = Case().assessed().order(KNEE)
+    for days in range(30, 1029):
+        case.procedure(COLECTOMY, days)
+    assert status(case) == "not_flagged"
+    assert status(case.procedure(COLECTOMY, 2000)) == "undetermined"
+    assert status(case.observe(ASA, 4, 1)) == "at_risk"

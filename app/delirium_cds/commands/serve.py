@@ -1,5 +1,6 @@
 """`serve`: the service under gunicorn."""
 
+import gc
 import logging
 import os
 from collections.abc import Callable
@@ -48,6 +49,7 @@ def serve(folder: Path, host: str, port: int, workers: int) -> None:
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = counters = mkdtemp(prefix="delirium-cds-metrics-")
     from delirium_cds.web.app import create_app  # prometheus_client reads that variable on import
 
+    gc.freeze()  # the compiled site lasts, so no call should wait for the collector to scan it
     try:
         Gunicorn(
             lambda: create_app(LiveSite(loaded, Journal(database))),

@@ -19,7 +19,6 @@ from delirium_workbench.outcomes import OUTCOMES
 from delirium_workbench.reports.document import Grid
 from delirium_workbench.sheets import WRITERS
 from delirium_workbench.signals.cohort import WindowCohort
-from delirium_workbench.studies.recipe import load_recipe
 
 At = Moment | Literal["every_window"]
 
@@ -28,6 +27,8 @@ def _of_bucket(site: SiteRef, at: At, as_of: datetime, extract: Extract) -> tupl
     """Its rows, and what was left out."""
     cohort: Cohort | WindowCohort
     if at == "every_window":
+        from delirium_workbench.studies.recipe import load_recipe  # which loads every learner
+
         design = load_recipe("kim_2025").windows
         assert design
         cohort = WindowCohort(site.setup, design, as_of)

@@ -16,7 +16,6 @@ from delirium_cds.store.journal import Journal
 from delirium_cds.wards.rows import Row, compare, make_row
 from delirium_cds.wards.signal_watch import as_run_on, carry_on, start_watch
 from delirium_cds.wards.sources import open_source, source_for, take_census
-from delirium_cds.wards.writeback import write_back
 from delirium_fhir.assessment import Assessment, assess
 from delirium_fhir.census import CensusFailed, Occupant, Source
 from delirium_fhir.record import Record
@@ -127,6 +126,8 @@ class Screener:
             summary = {"empty_beds": list(census.empty_beds), "left": [row.name or row.number for row in left]}
             boards.finish_run(database, number, data_as_of, summary, [(s.number, s.row) for s in run.patients])
             if isinstance(server, ServerSource) and settings.fhir and settings.fhir.write_back and not settings.silent:
+                from delirium_cds.wards.writeback import write_back  # a web worker has no use for fhir.resources
+
                 gone = pool.map(lambda row: self._if_discharged(server, row), left)
                 work = [(s.row, False) for s in run.patients] + [(row, True) for row in gone if row]
                 with database.only_one("write-back"):  # conditional writes are not always atomic
