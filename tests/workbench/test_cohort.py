@@ -150,6 +150,7 @@ def test_a_planted_effect_goes_from_fhir_to_a_card_from_the_new_rule(run, hospit
     (tmp_path / "synthetic.ndjson").write_text("\n".join(map(json.dumps, resources)))
     made = run("cohort", "synthetic.ndjson", "--out", "cohort.xlsx", "--as-of", "2026-05-01", "--json").json
     assert (made["rows"], made["outcome_basis"]["never_screened"]) == (160, 10)
+    assert (tmp_path / "cohort.xlsx").stat().st_mode & 0o777 == 0o600
 
     (tmp_path / "rules").mkdir()
     options = ("--method", "ifan", "--max-levels", 1, "--out", "rules/our_tree.yaml", "--json")

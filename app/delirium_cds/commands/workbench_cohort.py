@@ -68,7 +68,7 @@ def write_cohort(
             f"{bulk or paths[0]}: no patient has a completed, dated operation. "
             "Local code systems need `code_systems` in site.yaml, and shifted dates need --as-of."
         )
-    write_new(out, WRITERS[out.suffix.lower()]({name: [row[name] for row in rows] for name in rows[0]}))
+    write_new(out, WRITERS[out.suffix.lower()]({name: [row[name] for row in rows] for name in rows[0]}), private=True)
     bases = Counter(row["outcome_basis"] for row in rows)
     left_out["resources about patients who have no Patient resource here"] = population.orphans
     if as_json:

@@ -7,7 +7,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
-from delirium_cds.commands.terminal import console, new_table, plain
+from delirium_cds.commands.terminal import console, new_file, new_table, plain
 from delirium_cds.failures import WrongUsage
 from delirium_workbench.reports.document import Grid, Report
 
@@ -24,12 +24,9 @@ def require_new(*paths: Path | None) -> None:
         raise WrongUsage(f"{given[0]}: the rule and the report need a file each.")
 
 
-def write_new(path: Path, content: bytes) -> None:
-    try:
-        with path.open("xb") as file:
-            file.write(content)
-    except OSError as error:
-        raise WrongUsage(f"{path}: cannot be written: {error.strerror}.") from None
+def write_new(path: Path, content: bytes, *, private: bool = False) -> None:
+    with new_file(path, private=private) as file:
+        file.buffer.write(content)
     print(f"Wrote {path}", file=sys.stderr)
 
 
